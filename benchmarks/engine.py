@@ -9,7 +9,7 @@ import numpy as np
 
 from vocant.backends.devices import open_engine
 from vocant.decoding.grammar import Ask, Choices, Grammar
-from vocant.decoding.scheduler import Job, Scheduler
+from vocant.decoding.scheduler import Sampled, Scheduler
 from vocant.families.outetts import OuteTts
 from vocant.networks.stored import transformer_shape
 from vocant.networks.transformer import Transformer
@@ -38,7 +38,9 @@ class LanguageModel:
                 tokens += feed
 
         rngs = np.random.default_rng(0).spawn(sequences)
-        jobs = [self._scheduler.submit(Job(grammar(rng), OuteTts.sampling, rng)) for rng in rngs]
+        jobs = [
+            self._scheduler.submit(Sampled(grammar(rng), OuteTts.sampling, rng)) for rng in rngs
+        ]
         while not all(job.over for job in jobs):
             started = time.perf_counter()
             self._scheduler.step()

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 import vocant
-from support import outetts
+from support import codecs, outetts, tones
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -30,6 +30,25 @@ def oute_tts(oute):
 @pytest.fixture(scope="session")
 def builtin():
     return vocant.load()
+
+
+@pytest.fixture(scope="session")
+def encodec(tmp_path_factory):
+    """transformers' model, saved in its `folder`."""
+    model = codecs.write_encodec(folder := tmp_path_factory.mktemp("encodec"))
+    model.folder = folder
+    return model
+
+
+@pytest.fixture(scope="session")
+def tone_corpus(tmp_path_factory):
+    return tones.write_corpus(tmp_path_factory.mktemp("tones"))
+
+
+@pytest.fixture(scope="session")
+def tone_data(tone_corpus, tmp_path_factory):
+    """Prepared with a codec of its own, whose decoder has been trained."""
+    return tones.prepare(tone_corpus, tmp_path_factory.mktemp("prepared"))
 
 
 class Files(BaseHTTPRequestHandler):

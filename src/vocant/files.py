@@ -22,6 +22,34 @@ def cache_folder() -> Path:
     return Path(os.environ.get("VOCANT_CACHE") or platformdirs.user_cache_path("vocant", False))
 
 
+def downloaded(what: str, address: str, checksum: str, path: Path) -> Path:
+    if not path.exists():
+        import pooch
+
+        pooch.get_logger().setLevel("WARNING")
+        downloader = pooch.HTTPDownloader(timeout=10)
+        try:
+            pooch.retrieve(address, checksum, path.name, path.parent, downloader=downloader)
+        except OSError as error:
+            raise VocantError(f"cannot download {what} ({type(error).__name__})") from error
+        except ValueError as error:
+            raise VocantError(f"the download of {what} has the wrong checksum") from error
+    return path
+
+
+def files_under(folder: Path) -> list[Path]:
+    """Without hidden ones, such as the copies that macOS leaves in archives."""
+    found = []
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        real = Path(parent).resolve()
+        folders[:] = [
+            name for name in folders
+            if not name.startswith(".") and not real.is_relative_to((real / name).resolve())
+        ]  # fmt: skip
+        found += [Path(parent, name) for name in names if not name.startswith(".")]
+    return sorted(found)
+
+
 def read_text(path: Path | None) -> str:
     """Of a file, or with None of standard input."""
     from bs4.dammit import UnicodeDammit
@@ -51,8 +79,11 @@ def _read(path: Path | None) -> bytes:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft to write to, which takes the place of `path` only if all goes well."""
+def replacing(path: Path, durable: bool = False) -> Iterator[Path]:
+    """Yield a draft to write to, which takes the place of `path` only if all goes well.
+
+    A `durable` one is on the disk before it does, so that a power cut leaves one or the other.
+    """
     if is_stream(path):
         yield path
         return
@@ -61,9 +92,34 @@ def replacing(path: Path) -> Iterator[Path]:
         if target.exists():
             shutil.copymode(target, draft)
         yield draft
+        if durable:
+            with draft.open("ab") as file:
+                os.fsync(file.fileno())
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def working_in(folder: Path, marker: str) -> Iterator[None]:
+    """Have a folder to ourselves. It must be new or empty, or hold the `marker` of earlier work."""
+    import filelock
+
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        names = [path.name for path in folder.iterdir() if not path.name.startswith(".")]
+    except OSError as error:
+        raise VocantError(f"cannot make the folder {folder}: {error.strerror}") from error
+    if names and marker not in names:
+        raise VocantError(f"{folder} holds other files: give a new or an empty folder")
+    try:
+        lock = filelock.FileLock(folder / ".vocant.lock").acquire(blocking=False)
+    except filelock.Timeout as error:
+        raise VocantError(f"another Vocant is at work in {folder}") from error
+    with lock:
+        for draft in folder.glob(".vocant-*.partial"):  # of a process that was killed
+            draft.unlink()
+        yield
 
 
 def require_writable(path: Path) -> None:

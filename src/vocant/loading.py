@@ -5,10 +5,13 @@ from functools import partial
 from typing import TypeAlias
 
 from vocant.backends.devices import open_engine
-from vocant.codecs import wavtokenizer
-from vocant.codecs.wavtokenizer import WavTokenizer
+from vocant.codecs import Decoder, stored
+from vocant.codecs.decoders import WAVTOKENIZER, open_decoder
+from vocant.codecs.encoders import Encoder
 from vocant.errors import VocantError
-from vocant.families import outetts, valle
+from vocant.families import outetts
+from vocant.families.valle import design
+from vocant.families.valle.model import Valle
 from vocant.networks.stored import LANGUAGE_MODELS
 from vocant.synthesizer import Synthesizer
 from vocant.weights.catalogue import BUILTIN, locate
@@ -29,34 +32,47 @@ def load(
     OuteTTS needs a `vocoder`, by default the published WavTokenizer. The `device` is "cpu", or
     with PyTorch installed "cuda", "cuda:N" or "mps".
     """
-    engine_for = partial(open_engine, threads=threads, device=device)
-    file = ModelFile(locate(BUILTIN if model is None else model))
-    if file.architecture == valle.ARCHITECTURE:
+    file = model_file(model)
+    if file.architecture == design.ARCHITECTURE:
         if vocoder is not None:
             name = "the built-in model" if model is None else file.path
             raise VocantError(f"{name} has its own codec: a vocoder (-mv) goes with OuteTTS (-m)")
-        with engine_for(file) as engine:
-            return Synthesizer(valle.Valle(file, engine))
-    if file.architecture == wavtokenizer.ARCHITECTURE:
+        with open_engine(file, threads, device) as engine:
+            return Synthesizer(Valle(file, engine, partial(encoder_in, file, threads, device)))
+    codec_file = vocoder_file(vocoder or outetts.own_vocoder(file))
+    with (
+        open_engine(file, threads, device) as engine,
+        open_engine(codec_file, threads, device) as codec_engine,
+    ):
+        return Synthesizer(outetts.OuteTts(file, engine, open_decoder(codec_file, codec_engine)))
+
+
+def model_file(model: Source | None) -> ModelFile:
+    """Of a VALL-E or an OuteTTS."""
+    file = ModelFile(locate(BUILTIN if model is None else model))
+    if file.architecture in (WAVTOKENIZER, stored.ARCHITECTURE):
         raise file.fault("is a vocoder, not a language model: it belongs after -mv, not -m")
-    if file.architecture not in LANGUAGE_MODELS:
+    if file.architecture in LANGUAGE_MODELS:
+        outetts.check_release(file)
+    elif file.architecture != design.ARCHITECTURE:
         raise file.fault(f"holds a {file.architecture!r} network, which Vocant cannot run")
-    outetts.check_release(file)
-    vocoder_file = _vocoder_file(vocoder)
-    with engine_for(file) as engine, engine_for(vocoder_file) as codec_engine:
-        return Synthesizer(outetts.OuteTts(file, engine, WavTokenizer(vocoder_file, codec_engine)))
+    return file
 
 
-def load_vocoder(
-    vocoder: Source | None = None, *, threads: int | None = None, device: str | None = None
-) -> WavTokenizer:
-    file = _vocoder_file(vocoder)
-    with open_engine(file, threads, device) as engine:
-        return WavTokenizer(file, engine)
-
-
-def _vocoder_file(vocoder: Source | None) -> ModelFile:
+def vocoder_file(vocoder: Source | None) -> ModelFile:
     file = ModelFile(locate("wavtokenizer" if vocoder is None else vocoder))
-    if file.architecture != wavtokenizer.ARCHITECTURE:
+    if stored.CODEBOOKS in file.tensors:
+        file.require_format()
+    elif file.architecture != WAVTOKENIZER:
         raise file.fault(f"holds a {file.architecture!r} network, not a WavTokenizer vocoder (-mv)")
     return file
+
+
+def decoder_in(file: ModelFile, threads: int | None = None, device: str | None = None) -> Decoder:
+    with open_engine(file, threads, device) as engine:
+        return open_decoder(file, engine)
+
+
+def encoder_in(file: ModelFile, threads: int | None = None, device: str | None = None) -> Encoder:
+    with open_engine(file, threads, device) as engine:
+        return Encoder(file, engine)

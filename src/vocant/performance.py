@@ -4,13 +4,14 @@ import logging
 from collections import deque
 from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass
+from functools import partial
 from typing import Generic
 
 import numpy as np
 
 from vocant.audio.spectra import Floats
 from vocant.decoding.sampling import Sampling
-from vocant.decoding.scheduler import Job
+from vocant.decoding.scheduler import Work
 from vocant.errors import VocantError
 from vocant.families import Family, Take, Voice
 from vocant.speech import Speech
@@ -34,6 +35,10 @@ class Request(Generic[Voice]):
     most_tokens: int | None
     live: bool
 
+    def take(self, spoken: list[str]) -> Take:
+        rng = np.random.default_rng(self.seed.spawn(1)[0])
+        return Take(spoken, self.guided, self.most_tokens, self.sampling, rng)
+
 
 class Performance(Generic[Voice]):
     def __init__(self, family: Family[Voice], request: Request[Voice]) -> None:
@@ -43,7 +48,7 @@ class Performance(Generic[Voice]):
         arriving = request.live and not isinstance(request.text, Sized)
         self._feed = Feed(sentences(words, request.live), family.packs, request.live, arriving)
         self._render = family.renderer(request.voice, request.live)
-        self._takes: deque[tuple[Take, Job]] = deque()
+        self._takes: deque[tuple[Take, Work]] = deque()
         self._heard = 0  # takes
         self._clock = 0  # samples
 
@@ -72,20 +77,19 @@ class Performance(Generic[Voice]):
         """Fill the batch. Returns whether anything is left to hear."""
         request, family = self._request, self._family
         # A listener waits for the first take, so a live batch widens only as audio piles up.
-        widest = family.scheduler.width if len(self._voice) else 1
+        widest = max(1, family.scheduler.width // request.sampling.beams) if len(self._voice) else 1
         width = min(1 + self._heard, widest) if request.live else widest
         running = sum(not job.over for _, job in self._takes)
         while running < width and len(self._takes) < 2 * width - 1:
             if not (segment := self._feed.next(idle=not self._takes)):
                 break
-            take = Take([item.spoken for item in segment], request.guided, request.most_tokens)
-            rng = np.random.default_rng(request.seed.spawn(1)[0])
-            job = Job(family.write(take, self._voice), request.sampling, rng)
-            self._takes.append((take, family.scheduler.submit(job)))
+            take = request.take([item.spoken for item in segment])
+            job = take.start(family.scheduler, partial(family.write, voice=self._voice))
+            self._takes.append((take, job))
             running += 1
         return bool(self._takes)
 
-    def _play(self, take: Take, job: Job, gap: float) -> Iterator[Speech]:
+    def _play(self, take: Take, job: Work, gap: float) -> Iterator[Speech]:
         rate, hop = self._family.sample_rate, self._family.hop
         silence = np.zeros(round(gap * rate), np.float32)
         origin, played, timed, finished = self._clock + len(silence), 0, 0, False
@@ -95,7 +99,7 @@ class Performance(Generic[Voice]):
                 self._family.scheduler.step()
             if (finished := job.over) and job.error:
                 raise job.error
-            samples = _faded(self._render(take, finished), round(FADE * rate), not played, finished)
+            samples = faded(self._render(take, finished), round(FADE * rate), not played, finished)
             if not len(samples) and not finished:
                 continue
             played += len(samples)
@@ -115,7 +119,7 @@ class Performance(Generic[Voice]):
             )
 
 
-def _faded(samples: Floats, length: int, opening: bool, closing: bool) -> Floats:
+def faded(samples: Floats, length: int, opening: bool, closing: bool) -> Floats:
     samples = np.clip(samples, -1, 1)
     if not np.isfinite(samples).all():
         raise VocantError("the codec's weights are damaged: its output is not a number")

@@ -1,13 +1,18 @@
 """The public interface: load a model, and have it say or stream a text."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from numbers import Integral
+from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
 import numpy as np
 
 from vocant.errors import VocantError
 from vocant.families import Family, VoiceName
+from vocant.families.valle.cues import Task
+from vocant.families.valle.model import Valle
 from vocant.performance import Performance, Request
 from vocant.speech import Speech
 
@@ -25,6 +30,12 @@ class Options(TypedDict, total=False):
     min_p: float | None
     repetition_penalty: float | None
     repetition_window: int | None
+    repetition_decay: float | None
+    length_penalty: float | None
+    loop_window: int | None
+    loop_threshold: float | None
+    nar_temperature: float | None
+    beams: int | None
 
 
 class Synthesizer:
@@ -49,25 +60,52 @@ class Synthesizer:
 
     def segments(self, text: str | Iterable[str], **options: Unpack[Options]) -> Iterator[Speech]:
         """Yield what `say` returns, a segment at a time, so that long text needs no more memory."""
-        return self._perform(text, options, live=False)
+        return self._perform(self._request(text, options, live=False))
 
     def stream(self, text: str | Iterable[str], **options: Unpack[Options]) -> Iterator[Speech]:
         """Yield audio as early as possible. The text may come in pieces, cut anywhere."""
-        return self._perform(text, options, live=True)
+        return self._perform(self._request(text, options, live=True))
 
-    def _perform(self, text: str | Iterable[str], options: Options, live: bool) -> Iterator[Speech]:
+    def process(
+        self,
+        task: Task,
+        recording: str | os.PathLike[str],
+        text: str | None = None,
+        *,
+        transcript: str | None = None,
+        start: float | None = None,
+        end: float | None = None,
+        **options: Unpack[Options],
+    ) -> Speech:
+        """Run a task that a VALL-E was trained on. `text` is new words, and `transcript` old ones.
+
+        An edit puts `text` in the place of what lies between `start` and `end` seconds.
+        """
+        from vocant.processing import Order, Processing
+
+        if not isinstance(self.family, Valle):
+            raise VocantError(f"OuteTTS only speaks: it takes a VALL-E that learned to {task}")
+        order = Order(task, Path(recording), text, transcript, start, end)
+        order.check(self.family, voiced=options.get("voice") is not None)
+        samples = Processing(self.family, order, self._request("", options, live=False)).result()
+        return Speech(samples, self.sample_rate, [])
+
+    def _perform(self, request: Request[Any]) -> Iterator[Speech]:
+        """A generator, so that nothing starts, or needs stopping, until it is read."""
+        yield from Performance(self.family, request).chunks()
+
+    def _request(self, text: str | Iterable[str], options: Options, live: bool) -> Request[Any]:
         if unknown := options.keys() - Options.__annotations__.keys():
             raise TypeError(f"unknown option {unknown.pop()!r}")
         given: dict[str, Any] = {
             name: value for name, value in options.items() if value is not None
         }
+        for name, least in [("seed", 0), ("max_tokens", 1)]:
+            if not isinstance(value := given.get(name, least), Integral) or int(value) < least:
+                raise VocantError(f"{name} must be {least} or more, and whole, not {value!r}")
         voice, guided = given.pop("voice", None), given.pop("guided", True)
         seed, most_tokens = given.pop("seed", None), given.pop("max_tokens", None)
-        if seed is not None and seed < 0:
-            raise VocantError(f"seed must be 0 or more, not {seed}")
-        if most_tokens is not None and most_tokens < 1:
-            raise VocantError(f"max_tokens must be 1 or more, not {most_tokens}")
-        request = Request(
+        return Request(
             text=[text] if isinstance(text, str) else text,
             sampling=replace(self.family.sampling, **given),
             voice=self.family.voice(voice),
@@ -76,8 +114,3 @@ class Synthesizer:
             most_tokens=most_tokens,
             live=live,
         )
-
-        def chunks() -> Iterator[Speech]:  # nothing starts, or needs stopping, until it is read
-            yield from Performance(self.family, request).chunks()
-
-        return chunks()

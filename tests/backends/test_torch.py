@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import vocant
-from support.running import Runner, error
+from support.running import Runner, error, load_vocoder
 from vocant import VocantError, loading
 from vocant.backends.torch.engine import TorchEngine
 
@@ -43,9 +43,9 @@ def test_a_step_never_reads_values_back_as_a_cuda_graph_requires(oute):
 @pytest.mark.parametrize("device", DEVICES)
 def test_the_vocoder(oute, device, monkeypatch):
     codes = list(range(60))
-    wanted = loading.load_vocoder(oute / "vocoder.gguf").decode(codes)
+    wanted = load_vocoder(oute / "vocoder.gguf").decode(codes)
     monkeypatch.setattr(loading, "open_engine", lambda file, *choices: engine_on(device)(file))
-    assert error(loading.load_vocoder(oute / "vocoder.gguf").decode(codes), wanted) < 2e-3
+    assert error(load_vocoder(oute / "vocoder.gguf").decode(codes), wanted) < 2e-3
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,8 @@ from gguf import GGMLQuantizationType as Type
 
 from support.matrices import write
 from support.outetts import CODEBOOK
-from support.running import error, llama_cpp_outputs
+from support.running import error, llama_cpp_outputs, load_vocoder
 from vocant.codecs.windows import Windows
-from vocant.loading import load_vocoder
 from vocant.weights.gguf import ModelFile
 
 CODES = np.random.default_rng(0).integers(CODEBOOK, size=900).tolist()

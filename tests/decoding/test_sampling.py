@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -6,9 +8,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vocant import VocantError
+from vocant.decoding.grammar import Ask, Choices
 from vocant.decoding.sampling import Sampling
 
-NONE = np.empty(0, int)
+NETWORK = SimpleNamespace(head=lambda outputs: None, shape=SimpleNamespace(outputs=200))
+
+
+def ask(count, history=(), frames=0, **meanings):
+    return Ask(None, Choices(NETWORK, range(count), **meanings), list(history), frames=frames)
+
+
+def shares(sampling, odds, history=()):
+    rng, asked = np.random.default_rng(0), ask(len(odds), history)
+    picks = [sampling.pick(np.log(np.float32(odds)), asked, rng) for _ in range(4000)]
+    return np.bincount(picks, minlength=len(odds)) / 4000
 
 
 @given(
@@ -26,26 +39,62 @@ def test_odds_match_transformers(seed, temperature, top_k, top_p, min_p, penalty
         hf.RepetitionPenaltyLogitsProcessor(penalty), hf.TemperatureLogitsWarper(temperature),
         hf.TopKLogitsWarper(top_k or 100), hf.TopPLogitsWarper(top_p), hf.MinPLogitsWarper(min_p),
     ])  # fmt: skip
-    wanted = filters(torch.tensor(repeated[None]), torch.tensor(logits[None]).double()).softmax(1)[
-        0
-    ]
-    candidates, weights = Sampling(temperature, top_k, top_p, min_p, penalty).odds(logits, repeated)
+    (wanted,) = filters(torch.tensor(repeated[None]), torch.tensor(logits[None]).double())
+    sampling = Sampling(temperature, top_k, top_p, min_p, penalty)
+    candidates, weights = sampling.odds(sampling.scores(logits, ask(100, repeated)))
     got = np.bincount(candidates, weights, 100) / weights.sum()
-    np.testing.assert_allclose(got, wanted.numpy(), atol=1e-9)
+    np.testing.assert_allclose(got, wanted.softmax(0).numpy(), atol=1e-9)
 
 
 def test_picks_follow_the_odds():
-    odds, rng = np.float32([0.1, 0.6, 0.3]), np.random.default_rng(0)
-    picks = [Sampling().pick(np.log(odds), NONE, rng) for _ in range(4000)]
-    np.testing.assert_allclose(np.bincount(picks) / 4000, odds, atol=0.03)
+    np.testing.assert_allclose(shares(Sampling(), [0.1, 0.6, 0.3]), [0.1, 0.6, 0.3], atol=0.03)
 
 
 def test_temperature_zero_is_greedy():
-    rng = np.random.default_rng(0)
-    assert {Sampling(0).pick(np.float32([1, 1.001, 0]), NONE, rng) for _ in range(20)} == {1}
+    assert shares(Sampling(0), [0.4, 0.401, 0.199]).tolist() == [0, 1, 0]
 
 
-@pytest.mark.parametrize("bad", [{"temperature": -1}, {"top_p": 1.5}, {"min_p": float("nan")}])
+def test_the_penalty_fades_with_the_distance_to_the_latest_occurrence():
+    sampling = Sampling(repetition_penalty=3, repetition_decay=1)
+    scores = sampling.scores(np.float32([6, -6, 6, 6]), ask(4, [0, 2, 199, 1, 0]))
+    np.testing.assert_allclose(scores, [6 / 3, -6 * 2, 6 / 1.5, 6])
+
+
+@pytest.mark.parametrize("logit", [-2, 2])
+def test_a_length_penalty_holds_the_stop_back_whatever_its_sign(logit):
+    scores = Sampling(length_penalty=0.5).scores(np.float32([1, logit]), ask(2, frames=15, stop=1))
+    np.testing.assert_allclose(scores, [1, logit - np.log(4)])
+
+
+@pytest.mark.parametrize("family", ["builtin", "oute_tts"])
+def test_a_length_penalty_lengthens_stated_words(family, request, oute):
+    tts = request.getfixturevalue(family)
+    voice = oute / "speaker.json" if family == "oute_tts" else None
+    short, long = (
+        tts.say("The weather is there.", voice=voice, seed=0, length_penalty=p) for p in (-8, 8)
+    )
+    assert long.duration > 1.1 * short.duration
+
+
+def test_repetition_aware_sampling_redraws_only_a_recurring_code():
+    sampling, odds = Sampling(top_p=0, loop_window=10), [0.1, 0.6, 0.3]
+    assert shares(sampling, odds, [1, *[0] * 10]).tolist() == [0, 1, 0]
+    np.testing.assert_allclose(shares(sampling, odds, [1, *[0] * 9]), odds, atol=0.03)
+
+
+@pytest.mark.parametrize(
+    ("temperature", "wanted"), [(0, [0, 1]), (1, [0.25, 0.75]), (0.5, [0.1, 0.9])]
+)
+def test_the_nar_temperature(temperature, wanted):
+    logits = np.log(np.float32([[0.25, 0.75]] * 4000))
+    picks = Sampling(nar_temperature=temperature).pick_each(logits, np.random.default_rng(0))
+    np.testing.assert_allclose(np.bincount(picks) / 4000, wanted, atol=0.03)
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [{"temperature": -1}, {"top_p": 1.5}, {"min_p": float("nan")}, {"beams": 0}, {"top_k": 2.5}],
+)
 def test_settings_out_of_range(bad):
-    with pytest.raises(VocantError, match=f"{next(iter(bad))} must be from 0"):
+    with pytest.raises(VocantError, match=f"{next(iter(bad))} must be (from|a whole)"):
         Sampling(**bad)

@@ -6,7 +6,7 @@ from support.networks import convert, random_network
 from support.running import Runner
 from vocant.decoding.grammar import Ask, Choices
 from vocant.decoding.sampling import Sampling
-from vocant.decoding.scheduler import Job, Scheduler
+from vocant.decoding.scheduler import Sampled, Scheduler
 
 PROMPT = np.random.default_rng(0).integers(96, size=900).tolist()
 
@@ -36,7 +36,7 @@ def start(runner, prompt, sampling, among=None, count=25, then=None, opening=0):
         if then:
             raise then
 
-    return runner.scheduler.submit(Job(grammar(), sampling, np.random.default_rng(1))), tokens
+    return runner.scheduler.submit(Sampled(grammar(), sampling, np.random.default_rng(1))), tokens
 
 
 def finish(runner, job, tokens):
@@ -54,7 +54,8 @@ def test_greedy_decoding_matches_transformers(runner, model):
 def test_the_penalty_sees_exactly_its_window_of_forced_and_picked_tokens(runner):
     among, seen = Choices(runner.network, [3, 4, 5]), []
     among.places = lambda outputs: seen.append(list(outputs)) or np.empty(0, int)
-    tokens = finish(runner, *start(runner, PROMPT[:70], Sampling(), among, count=2))
+    sampling = Sampling(repetition_penalty=1.1)
+    tokens = finish(runner, *start(runner, PROMPT[:70], sampling, among, count=2))
     assert seen == [tokens[6:70], tokens[7:71]]
     assert set(tokens[70:]) <= {3, 4, 5}
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from vocant.backends.devices import open_engine
+from vocant.loading import decoder_in, vocoder_file
 from vocant.networks.stored import transformer_shape
 from vocant.networks.transformer import Transformer
 from vocant.weights.gguf import ModelFile
@@ -28,6 +29,10 @@ class Runner:
         name, cuts = object(), [len(tokens) // 3, *range(len(tokens) - singly, len(tokens))]
         steps = [self.step({name: feed}) for feed in np.split(tokens, cuts)]
         return np.concatenate([self.engine.numpy(self.head(states)), *steps[-singly:]])
+
+
+def load_vocoder(path):
+    return decoder_in(vocoder_file(path))
 
 
 def llama_cpp_outputs(path, tokens, embeddings=0):

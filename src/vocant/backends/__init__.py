@@ -7,6 +7,7 @@ Channels are an array's last axis, and time is the one before it.
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, Protocol, Self, TypeAlias
 
 import numpy as np
@@ -16,6 +17,8 @@ Array: TypeAlias = Any  # a NumPy array or a PyTorch tensor
 Context: TypeAlias = Any  # tells a backend's attention which rows form a sequence
 Layer: TypeAlias = Callable[[Array], Array]
 Network: TypeAlias = Callable[[Array, Context], Array]
+
+RETENTION_EPSILON = 1e-6
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,18 @@ class Heads:
     adjacent_pairs: bool = False  # rotate channels (2i, 2i + 1) instead of (i, i + size / 2)
 
 
+def chain(*layers: Layer) -> Layer:
+    return lambda x: reduce(lambda value, layer: layer(value), layers, x)
+
+
+def retention_decays(heads: int) -> list[float]:
+    return [1 - 2.0 ** (-5 - head) for head in range(heads)]
+
+
+def sinusoid_frequencies(width: int) -> tuple[float, ...]:
+    return tuple(10_000.0 ** (-channel / width) for channel in range(0, width, 2))
+
+
 class Backend(Protocol):
     def embedding(self, name: str, rows: int, width: int) -> Layer:
         """Sum the rows named along the input's last axis."""
@@ -41,7 +56,7 @@ class Backend(Protocol):
         """Apply only the chosen rows of a matrix."""
 
     def convolution(self, name: str, outputs: int, inputs: int, kernel: int) -> Layer:
-        """Convolve over time, centred and padded with zeros, and add a bias."""
+        """Convolve over time, with kernel // 2 zeros at each end, and add a bias."""
 
     def depthwise(self, name: str, width: int, kernel: int) -> Layer:
         """As `convolution`, with each channel on its own."""
@@ -54,8 +69,24 @@ class Backend(Protocol):
 
     def group_norm(self, name: str, width: int, groups: int, epsilon: float) -> Layer: ...
 
-    def attention(self, name: str, heads: Heads) -> Callable[[Array, Context], Array]:
+    def adaptive_norm(
+        self, name: str, width: int, levels: int, epsilon: float
+    ) -> Callable[[Array, Array], Array]:
+        """AdaNorm (Xu and others, 2019), then the log gains and the biases of the given level."""
+
+    def sinusoids(self, width: int) -> Network:
+        """Add the sines, and then the cosines, of each row's position."""
+
+    def attention(self, name: str, heads: Heads) -> Network:
         """With a context of None, the input is one whole sequence."""
+
+    def retention(self, heads: Heads) -> Network:
+        """Of rows of queries, keys, and values and gates twice as wide. Normalised, then gated."""
+
+    def lstm(self, name: str, width: int) -> Layer:
+        """One layer, over a whole sequence, with its gates in PyTorch's order."""
+
+    def elu(self, x: Array) -> Array: ...
 
     def gelu(self, x: Array) -> Array: ...
 
@@ -64,7 +95,11 @@ class Backend(Protocol):
     def swiglu(self, x: Array) -> Array:
         """Multiply the SiLU of the first half of the channels by the second half."""
 
-    def add(self, a: Array, b: Array) -> Array: ...
+    def add(self, stream: Array, branch: Array) -> Array:
+        """Training may drop some of the branch."""
+
+    def recomputed(self, function: Callable[..., Array], *arguments: Any) -> Array:
+        """Call it. Training may call it again for its gradients, rather than keep what it made."""
 
     def newest(self, x: Array, context: Context) -> Array:
         """In a step of `Sequences`, keep only each sequence's last row. Otherwise keep all."""

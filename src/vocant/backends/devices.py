@@ -1,33 +1,42 @@
 """Choose what runs a model file, and on how many threads."""
 
 import re
-from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
 from vocant.backends import Engine
-from vocant.errors import VocantError
+from vocant.errors import VocantError, require_torch
 from vocant.weights.gguf import ModelFile
+
+if TYPE_CHECKING:
+    import torch
 
 
 def open_engine(file: ModelFile, threads: int | None = None, device: str | None = None) -> Engine:
     if device is not None and device.lower() != "cpu":
-        return _on_gpu(file, device.lower())
+        gpu = torch_device(device)
+        import torch
+
+        from vocant.backends.torch.engine import TorchEngine
+
+        return TorchEngine(file, gpu, torch.float16)
     from vocant.backends.cpu.backend import CpuBackend
 
     return CpuBackend(file, thread_count(threads))
 
 
-def _on_gpu(file: ModelFile, name: str) -> Engine:
-    if not (parts := re.fullmatch(r"mps|cuda(?::(0|[1-9][0-9]?))?", name)):
+def torch_device(name: str | None) -> "torch.device":
+    """With None, a CUDA GPU if there is one."""
+    name = name and name.lower()
+    if not (parts := re.fullmatch(r"cpu|mps|cuda(?::(0|[1-9][0-9]?))?", name or "cpu")):
         raise VocantError(f"the device must be cpu, cuda, cuda:N or mps, not {name!r}")
-    if not find_spec("torch"):
-        raise VocantError(f"the device {name} needs PyTorch: install Vocant with its [torch] extra")
+    require_torch(f"the device {name}")
     import torch
 
-    from vocant.backends.torch.engine import TorchEngine
-
+    if not name or name == "cpu":
+        return torch.device("cuda" if not name and torch.cuda.is_available() else "cpu")
     if int(parts[1] or 0) >= (torch.mps if name == "mps" else torch.cuda).device_count():
         raise VocantError(f"PyTorch {torch.__version__} finds no {name} device on this machine")
-    return TorchEngine(file, torch.device(name), torch.float16)
+    return torch.device(name)
 
 
 def thread_count(wanted: int | None) -> int:

@@ -8,23 +8,28 @@ from typing import NoReturn
 
 import click
 
-from vocant.cli.decode import decode
+from vocant.cli.codes import decode, encode
+from vocant.cli.process import process
 from vocant.cli.say import say
+from vocant.cli.training import evaluate, prepare, train
 from vocant.errors import VocantError
 
 
-@click.group(commands=[say, decode], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[say, process, encode, decode, prepare, train, evaluate],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="vocant")
 def vocant() -> None:
     """Turn text into speech with codec language models."""
 
 
 def main() -> NoReturn:
-    # Vocant never calls BLAS, whose threads would only start up and spin against its own.
+    # BLAS's threads would only start up and spin against Vocant's own.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are cleared away
     logging.getLogger().addHandler(logging.NullHandler())  # a failure is one line: ours
-    notices = logging.StreamHandler()
+    notices = _Notices()
     notices.setFormatter(logging.Formatter("vocant: %(message)s"))
     logging.getLogger("vocant").addHandler(notices)
     logging.getLogger("vocant").setLevel(logging.INFO)
@@ -40,6 +45,12 @@ def main() -> NoReturn:
         _fail("interrupted", 130)
     except (VocantError, OSError) as error:
         _fail(str(error), 1)
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        """To whatever is standard error by then: a progress bar takes it over, to stay below."""
+        print(self.format(record), file=sys.stderr, flush=True)
 
 
 def _fail(message: str, status: int) -> NoReturn:

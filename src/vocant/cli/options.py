@@ -1,11 +1,11 @@
-"""What `say` and `decode` have in common."""
+"""What the commands have in common."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from os.path import realpath
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -25,9 +25,42 @@ vocoder = click.option(
 )  # fmt: skip
 threads = click.option("-t", "--threads", type=int, help="By default one for each usable core.")
 device = click.option("--device", help="cpu (the default); with PyTorch, cuda, cuda:N or mps.")
+model = click.option(
+    "-m", "--model", metavar="MODEL",
+    help="builtin (the default), outetts-0.2[:QUANTISATION], a hub repository or a GGUF file.",
+)  # fmt: skip
+voice = click.option(
+    "--voice", "--tts-speaker-file", metavar="VOICE",
+    help="One of the model's voices; for a VALL-E a recording, for OuteTTS a speaker's JSON file.",
+)  # fmt: skip
+levels = click.option("--levels", type=int, help="Keep so many levels; for EnCodec 2, 4 or 8.")
+SAMPLING = [
+    (["-s", "--seed"], int, "The same seed gives the same speech."),
+    (["--temperature", "--temp"], float, "0 always picks the likeliest token."),
+    (["--top-k"], int, "Pick among this many tokens; 0 for all."),
+    (["--top-p"], float, "Pick within this share of the probability."),
+    (["--min-p"], float, "Drop tokens this much less likely than the best."),
+    (["--repetition-penalty", "--repeat-penalty"], float, "1 for none."),
+    (["--repetition-window", "--repeat-last-n"], int, "Tokens that it looks back."),
+    (["--repetition-decay"], float, "How fast it fades with distance; 0 for not at all."),
+    (["--length-penalty"], float, "Above 0 for longer speech, below for shorter."),
+    (["--loop-window"], int, "Redraw a code that recurs within so many; 0 for never."),
+    (["--loop-threshold"], float, "The share of that window above which it does."),
+    (["--nar-temperature"], float, "For a VALL-E's upper levels."),
+    (["--beams"], int, "Search with so many hypotheses instead of sampling."),
+    (["-n", "--max-tokens", "--n-predict"], int, "The most in one segment."),
+]
 
 
-def check_targets(inputs: list[str | Path | None], audio: Path, other: Path | None = None) -> None:
+def sampling(command: Callable[..., Any]) -> Callable[..., Any]:
+    for flags, kind, meaning in reversed(SAMPLING):
+        command = click.option(*flags, type=kind, help=meaning)(command)
+    return command
+
+
+def check_targets(
+    inputs: list[str | Path | None], audio: Path | None, other: Path | None = None
+) -> None:
     """Refuse, before any download or work, what cannot be written or would destroy an input."""
     from vocant.audio.output import format_of
     from vocant.files import require_writable
@@ -36,7 +69,8 @@ def check_targets(inputs: list[str | Path | None], audio: Path, other: Path | No
         raise click.UsageError("only audio can go to standard output: name a file instead of -")
     if audio == STANDARD_STREAM and sys.stdout.isatty():
         raise click.UsageError("-o - writes audio: pipe it to a player, or redirect it to a file")
-    format_of(audio)
+    if audio:
+        format_of(audio)
     taken = [realpath(path) for path in inputs if path]
     for path in (audio, other):
         if path and path != STANDARD_STREAM:

@@ -23,25 +23,12 @@ UNSET = -1  # llama.cpp's way to ask for a default
 @click.option("-f", "--file", type=options.FILE, help="Read the text from a file.")
 @options.output
 @click.option("--timings", type=options.FILE, help="Write each word's start and end as JSON.")
-@click.option(
-    "-m", "--model", metavar="MODEL",
-    help="builtin (the default), outetts-0.2[:QUANTISATION], a hub repository or a GGUF file.",
-)  # fmt: skip
+@options.model
 @options.vocoder
-@click.option(
-    "--voice", "--tts-speaker-file", metavar="VOICE",
-    help="One of the model's voices; for OuteTTS, en_male_1 or a speaker's JSON file.",
-)  # fmt: skip
-@click.option("-s", "--seed", type=int, help="The same seed gives the same speech.")
+@options.voice
 @options.threads
 @options.device
-@click.option("--temperature", "--temp", type=float, help="0 always picks the likeliest token.")
-@click.option("--top-k", type=int, help="Pick among this many tokens; 0 for all.")
-@click.option("--top-p", type=float, help="Pick within this share of the probability.")
-@click.option("--min-p", type=float, help="Drop tokens this much less likely than the best.")
-@click.option("--repetition-penalty", "--repeat-penalty", type=float, help="1 for none.")
-@click.option("--repetition-window", "--repeat-last-n", type=int, help="Tokens that it looks back.")
-@click.option("-n", "--max-tokens", "--n-predict", type=int, help="The most in one segment.")
+@options.sampling
 @click.option("--unguided", is_flag=True, help="Let OuteTTS write the words too, as upstream does.")
 @click.option("-p", "--prompt", hidden=True)
 @click.option("-hf", "-hfr", "--hf-repo", hidden=True)

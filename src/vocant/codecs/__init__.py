@@ -1,1 +1,20 @@
-"""Codecs' decoders: codes in, samples out."""
+"""Codecs: samples to codes, and codes to samples."""
+
+from collections.abc import Sequence
+from typing import Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vocant.audio.spectra import Floats
+from vocant.codecs.stored import CodecShape
+
+Codes: TypeAlias = NDArray[np.int64]  # (frames, levels)
+Frames: TypeAlias = Codes | Sequence[int] | Sequence[Sequence[int]]  # one level may come flat
+
+
+class Decoder(Protocol):
+    shape: CodecShape
+
+    def decode(self, codes: Frames, wanted: slice = ...) -> Floats:
+        """Return the samples of the `wanted` frames. The others are heard only as their context."""

@@ -1,32 +1,40 @@
-"""Decode WavTokenizer's codes while they are still being written.
+"""Decode codes while they are still being written, or when there are too many to hold at once.
 
-Its norms and attention span all time, so no window gives exactly what the whole would. Each gets
-seconds of earlier codes to steady them, and overlaps the next, so that they blend without a click.
+WavTokenizer's norms and attention span all time, so no window gives exactly what the whole would.
+Each gets seconds of earlier codes to steady them, and overlaps the next, to blend without a click.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from vocant.audio.spectra import Floats
-from vocant.codecs.wavtokenizer import WavTokenizer
+from vocant.codecs import Decoder
 
 # All in frames, of which there are 75 in a second.
 CONTEXT = 225
 OVERLAP = 2
 FIRST_WINDOW, LONGEST_WINDOW = 20, 225
 FIRST_LOOKAHEAD, LONGEST_LOOKAHEAD = 12, 47  # the convolutions reach no further
+MOST_WHOLE = 4_500  # a minute: attention takes time with the square of the length
+
+
+def decode_long(codec: Decoder, codes: Sequence[Any]) -> Iterator[Floats]:
+    windows = Windows(codec, [])
+    for known in range(MOST_WHOLE, len(codes) + MOST_WHOLE, MOST_WHOLE):
+        yield windows(codes[:known], finished=known >= len(codes))
 
 
 class Windows:
-    def __init__(self, codec: WavTokenizer, earlier: Sequence[int]) -> None:
+    def __init__(self, codec: Decoder, earlier: Sequence[Any]) -> None:
         self._codec = codec
         self._context = list(earlier[-CONTEXT:])
         self._played = 0  # frames in all
         self._done = 0  # frames of this segment
         self._tail = np.empty(0, np.float32)
 
-    def __call__(self, codes: Sequence[int], finished: bool) -> Floats:
+    def __call__(self, codes: Sequence[Any], finished: bool) -> Floats:
         """Return the next samples of a segment whose codes so far are these, if enough are new."""
         # The more is already playing, the longer the next window can wait for.
         window = min(FIRST_WINDOW + self._played // 4, LONGEST_WINDOW)
@@ -39,7 +47,7 @@ class Windows:
         samples = self._codec.decode(known, slice(start, start + count + OVERLAP))
         blended = samples[: len(self._tail)]
         blended += (self._tail - blended) * np.linspace(1, 0, len(blended), dtype=np.float32)
-        samples, self._tail = np.split(samples, [count * self._codec.framing.hop])
+        samples, self._tail = np.split(samples, [count * self._codec.shape.frame])
         self._context = known[: start + count][-CONTEXT:]
         self._played, self._done = self._played + count, 0 if finished else self._done + count
         return samples

@@ -12,13 +12,25 @@ from vocant.networks.transformer import Transformer
 
 
 class Choices:
-    """A set of outputs to pick from. Only these rows of the output matrix are ever computed."""
+    """A set of outputs to pick from. Only these rows of the output matrix are ever computed.
 
-    def __init__(self, network: Transformer, outputs: Sequence[int] | NDArray[np.int64]) -> None:
+    Outputs that state how long something will last come with those `lengths`. `stop` is the output
+    that ends the speech. The length penalty acts on both.
+    """
+
+    def __init__(
+        self,
+        network: Transformer,
+        outputs: Sequence[int] | NDArray[np.int64],
+        lengths: Sequence[int] | None = None,
+        stop: int | None = None,
+    ) -> None:
         self.outputs = np.asarray(outputs, np.int64)
         self.head = network.head(self.outputs)
         self._places = np.full(network.shape.outputs, len(self.outputs))
         self._places[self.outputs] = np.arange(len(self.outputs))
+        self._lengths, self._stop = lengths, stop
+        self.of_codes = lengths is None
 
     def first(self, count: int) -> "Choices":
         """A subset that shares this set's head, and so its place in a batch."""
@@ -27,17 +39,24 @@ class Choices:
         return subset
 
     def places(self, outputs: Sequence[int]) -> NDArray[np.int64]:
-        """Where those of `outputs` that belong to the set stand in it."""
+        """Where each of `outputs` stands in the set: past its end, if it is not in it."""
         places: NDArray[np.int64] = self._places.take(outputs)
-        return places[places < len(self.outputs)]
+        return places
+
+    def lengthening(self, frames: int) -> NDArray[np.float64]:
+        """What a length penalty of one adds to each logit, once so many frames are written."""
+        if self._lengths is not None:
+            return np.log(np.maximum(self._lengths, 1.0))
+        return -np.log(frames + 1) * (self.outputs == self._stop)  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True, slots=True)
 class Ask:
     feed: NDArray[np.int64]  # (positions, ids summed at each)
     among: Choices
-    history: list[int]  # the outputs so far, whose last ones the repetition penalty sees
+    history: list[int]  # the outputs so far, whose last ones the penalties see
     opening: int = 0  # positions of a first feed with which later sequences will start too
+    frames: int = 0  # written so far, if the choices hold a stop
 
 
 Grammar: TypeAlias = Generator[Ask, int, None]

@@ -1,6 +1,7 @@
 """Run many grammars through one network. A step reads the weights once, for all of them."""
 
 import threading
+from abc import ABC, abstractmethod
 from collections import defaultdict, deque
 
 import numpy as np
@@ -17,35 +18,53 @@ FEW_ROWS = 32  # a job with no more to feed than this never waits
 MOST_OPENINGS = 4  # one for each voice in use
 
 
-class Job:
-    """One grammar on its way through the scheduler, with random numbers of its own."""
+class Work:
+    """What a caller waits for, by taking steps until it is over."""
 
-    def __init__(self, grammar: Grammar, sampling: Sampling, rng: np.random.Generator) -> None:
-        self._grammar, self._sampling, self._rng = grammar, sampling, rng
-        self.ask: Ask = next(grammar)
-        self.fed = 0  # rows of the ask
+    def __init__(self) -> None:
         self.over = False
         self.error: Exception | None = None
+
+    def stop(self, error: Exception | None = None) -> None:
+        """Give up its place in the batch. Safe from any thread, at any time."""
+        if not self.over:
+            self.error, self.over = error, True
+
+
+class Job(Work, ABC):
+    """One grammar on its way through the scheduler."""
+
+    def __init__(self, grammar: Grammar) -> None:
+        super().__init__()
+        self._grammar = grammar
+        self.ask: Ask = next(grammar)
+        self.fed = 0  # rows of the ask
+        self.length = 0  # rows of all its asks
 
     @property
     def opening(self) -> bytes:
         return self.ask.feed[: self.ask.opening].tobytes()
 
+    @abstractmethod
     def answer(self, logits: NDArray[np.float32]) -> None:
-        among, history = self.ask.among, self.ask.history
-        repeated = among.places(history[max(0, len(history) - self._sampling.repetition_window) :])
+        """Send a pick, now or later. Until then the job takes no part in any step."""
+
+    def send(self, pick: int) -> None:
         try:
-            place = self._sampling.pick(logits[: len(among.outputs)], repeated, self._rng)
-            self.ask, self.fed = self._grammar.send(int(among.outputs[place])), 0
+            self.ask, self.fed = self._grammar.send(pick), 0
         except StopIteration:
             self.stop()
-        except Exception as error:
-            self.stop(error)
 
-    def stop(self, error: Exception | None = None) -> None:
-        """Give up this job's place in the batch. Safe from any thread, at any time."""
-        if not self.over:
-            self.error, self.over = error, True
+
+class Sampled(Job):
+    """A job with random numbers of its own."""
+
+    def __init__(self, grammar: Grammar, sampling: Sampling, rng: np.random.Generator) -> None:
+        super().__init__(grammar)
+        self._sampling, self._rng = sampling, rng
+
+    def answer(self, logits: NDArray[np.float32]) -> None:
+        self.send(self._sampling.pick(logits, self.ask, self._rng))
 
 
 class Scheduler:
@@ -56,11 +75,17 @@ class Scheduler:
         self.width = engine.widest_batch
         self._jobs: list[Job] = []
         self._openings: deque[bytes] = deque()  # sequences that are kept only to be copied
+        self._rewinds = network.shape.backbone != "retnet"  # a state does not hold its past
         self._stepping, self._stepped = False, threading.Condition()
 
     def submit(self, job: Job) -> Job:
         self._jobs.append(job)
         return job
+
+    def branch(self, parent: Job, child: Job) -> None:
+        """Submit a job that has been fed what `parent` has. Only from within a job's `answer`."""
+        self._sequences.copy(parent, self.submit(child), parent.length)
+        child.fed, child.length = parent.fed, parent.length
 
     def step(self) -> None:
         """Take a step or, if another thread is taking one, wait for that."""
@@ -91,10 +116,10 @@ class Scheduler:
                 continue
             if not job.fed and job.opening in self._openings:
                 self._sequences.copy(job.opening, job, job.ask.opening)
-                job.fed = job.ask.opening
-            if (left := len(job.ask.feed) - job.fed) <= FEW_ROWS:
+                job.fed = job.length = job.ask.opening
+            if 0 < (left := len(job.ask.feed) - job.fed) <= FEW_ROWS:
                 rows[job] = left
-            elif spare:
+            elif left and spare:
                 rows[job] = min(left, spare)
                 spare -= rows[job]
         return rows
@@ -104,15 +129,19 @@ class Scheduler:
         states = self._sequences.extend(tokens, rows)
         asking: dict[Layer, dict[Job, int]] = defaultdict(dict)
         for number, (job, count) in enumerate(rows.items()):
-            job.fed += count
-            if 0 < job.ask.opening <= job.fed and job.opening not in self._openings:
+            job.fed, job.length = job.fed + count, job.length + count
+            opened = self._rewinds and 0 < job.ask.opening <= job.fed
+            if opened and job.opening not in self._openings:
                 self._keep_opening(job)
             if job.fed == len(job.ask.feed):
                 asking[job.ask.among.head][job] = number
         for head, jobs in asking.items():
             logits = self._engine.numpy(head(states[list(jobs.values())]))
             for job, row in zip(jobs, logits, strict=True):
-                job.answer(row)
+                try:
+                    job.answer(row)
+                except Exception as error:
+                    job.stop(error)
 
     def _keep_opening(self, job: Job) -> None:
         if len(self._openings) == MOST_OPENINGS:

@@ -3,12 +3,16 @@
 import os
 from collections.abc import Callable, Sized
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Protocol, TypeAlias, TypeVar
+
+import numpy as np
 
 from vocant.audio.spectra import Floats
 from vocant.decoding.grammar import Grammar
 from vocant.decoding.sampling import Sampling
-from vocant.decoding.scheduler import Scheduler
+from vocant.decoding.scheduler import Sampled, Scheduler, Work
+from vocant.decoding.search import Search
 
 Voice = TypeVar("Voice", bound=Sized)
 VoiceName: TypeAlias = str | os.PathLike[str] | None
@@ -21,9 +25,18 @@ class Take:
     spoken: list[str]  # words and pause marks
     guided: bool = True
     most_tokens: int | None = None
-    codes: list[int] = field(default_factory=list)  # one for each frame
+    sampling: Sampling = field(default_factory=Sampling)
+    rng: np.random.Generator = field(default_factory=np.random.default_rng)
+    codes: list[int] = field(default_factory=list)  # as the AR network writes them
+    lengths: list[int] = field(default_factory=list)  # frames, for each of a VALL-E's entries
     spans: list[tuple[int, int]] = field(default_factory=list)  # frames, for each of `spoken`
     cut_short: bool = False
+
+    def start(self, scheduler: Scheduler, write: Callable[["Take"], Grammar]) -> Work:
+        if self.sampling.beams == 1:
+            return scheduler.submit(Sampled(write(self), self.sampling, self.rng))
+        blank = partial(Take, self.spoken, self.guided, self.most_tokens, self.sampling, self.rng)
+        return Search(scheduler, write(self), lambda: write(blank()), self.sampling)
 
 
 # Called after each step with a take and whether it is finished. Returns any new samples.
@@ -43,6 +56,9 @@ class Family(Protocol[Voice]):
         """An empty voice means that there is none yet, and the first take must set it."""
 
     def voice_after(self, take: Take, voice: Voice) -> Voice: ...
+
+    def sound_of(self, voice: Voice) -> Floats:
+        """The voice's own codes, decoded."""
 
     def write(self, take: Take, voice: Voice) -> Grammar: ...
 

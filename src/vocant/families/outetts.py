@@ -1,5 +1,6 @@
 """OuteTTS-0.2: a language model that writes WavTokenizer's codes, word by word."""
 
+import json
 import logging
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from vocant.audio.spectra import Floats
 from vocant.backends import Engine
-from vocant.codecs.wavtokenizer import WavTokenizer
+from vocant.codecs import Decoder
 from vocant.codecs.windows import Windows
 from vocant.decoding.grammar import Grammar
 from vocant.decoding.sampling import Sampling
@@ -22,6 +23,7 @@ from vocant.voices.speakers import (
     Entry,
     Speaker,
     default_speaker_file,
+    parse_speaker,
     read_speaker,
     spelling,
 )
@@ -29,6 +31,8 @@ from vocant.weights.gguf import ModelFile
 from vocant.weights.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
+
+OWN_CODEC = "codec.gguf"
 
 
 def check_release(file: ModelFile) -> None:
@@ -40,32 +44,46 @@ def check_release(file: ModelFile) -> None:
         raise file.fault("is OuteTTS-0.3, and Vocant speaks only 0.2")
 
 
+def own_vocoder(file: ModelFile) -> Path | None:
+    """A model that was trained on another codec than WavTokenizer has that codec beside it."""
+    return file.path.with_name(OWN_CODEC) if file.setting("vocant.own_codec", bool, False) else None
+
+
 class OuteTts:
-    sample_rate, hop = WavTokenizer.sample_rate, WavTokenizer.framing.hop
     sampling = Sampling(temperature=0.4, top_k=40, top_p=0.9, min_p=0.05, repetition_penalty=1.1)
     packs = True  # every segment pays for the whole voice prompt
     gap = 0.3  # the model leaves silence before words, and none after the last
 
-    def __init__(self, file: ModelFile, engine: Engine, codec: WavTokenizer) -> None:
-        self.codec, self.voices = codec, [DEFAULT]
+    def __init__(self, file: ModelFile, engine: Engine, codec: Decoder) -> None:
+        shape = codec.shape
+        if (shape.levels, shape.frame_rate) != (1, FRAME_RATE):
+            raise VocantError(
+                f"OuteTTS needs a vocoder of one level, at {FRAME_RATE} codes a second"
+            )
+        self.codec, self.sample_rate, self.hop = codec, shape.sample_rate, shape.frame
+        self._size, self._speakers = shape.size, _own_speakers(file, shape.size)
+        self.voices = [*self._speakers, *[DEFAULT] * (shape.kind == "wavtokenizer")]
         network, vocabulary = Transformer(engine, transformer_shape(file)), Vocabulary(file)
         if vocabulary.size > min(network.shape.tokens, network.shape.outputs):
             raise file.fault("has more tokens than embeddings")
         try:
-            self.grammar = OuteGrammar(vocabulary, network, codec.size)
+            self.grammar = OuteGrammar(vocabulary, network, shape.size)
         except KeyError as error:
             raise file.fault(f"is not OuteTTS-0.2: it has no token {error.args[0]}") from error
         self.scheduler = Scheduler(engine, network)
 
     def voice(self, name: VoiceName) -> Speaker:
-        if name is not None and name != DEFAULT:
+        if self._speakers and (key := str(name or self.voices[0]).lower()) in self._speakers:
+            return self._speakers[key]
+        if name is not None and (name != DEFAULT or DEFAULT not in self.voices):
             if Path(name).suffix.lower() != ".json" and not Path(name).exists():
+                known = ", ".join(self.voices)
                 raise VocantError(
-                    f"there is no voice {str(name)!r}: give {DEFAULT} or a speaker's JSON file"
+                    f"there is no voice {str(name)!r}: give {known} or a speaker's JSON file"
                 )
-            return read_speaker(Path(name), self.codec.size)
+            return read_speaker(Path(name), self._size)
         try:
-            return read_speaker(default_speaker_file(), self.codec.size)
+            return read_speaker(default_speaker_file(), self._size)
         except VocantError as error:
             if name == DEFAULT:
                 raise
@@ -83,6 +101,10 @@ class OuteTts:
             if end > start
         ]
 
+    def sound_of(self, voice: Speaker) -> Floats:
+        codes = [code for entry in voice for code in entry.codes]
+        return self.codec.decode(codes) if codes else np.empty(0, np.float32)
+
     def write(self, take: Take, voice: Speaker) -> Grammar:
         return self.grammar.write(take, voice)
 
@@ -94,3 +116,15 @@ class OuteTts:
 
     def _whole(self, take: Take, finished: bool) -> Floats:
         return self.codec.decode(take.codes) if finished and take.codes else np.empty(0, np.float32)
+
+
+def _own_speakers(file: ModelFile, codebook: int) -> dict[str, Speaker]:
+    """Those that a model trained here carries, so that it speaks in its new voice by default."""
+    names, texts = (file.setting(f"vocant.{key}", list, []) for key in ("voices", "speakers"))
+    try:
+        return {
+            name.decode(): parse_speaker(json.loads(text), codebook, file.path)
+            for name, text in zip(names, texts, strict=True)
+        }
+    except (ValueError, RecursionError) as error:
+        raise file.fault("has damaged voices") from error

@@ -33,32 +33,52 @@ def allowed_frames(seconds: float) -> range:
     return range(max(1, stated - slack), stated + slack + 1)
 
 
-class OuteGrammar:
-    def __init__(self, vocabulary: Vocabulary, network: Transformer, codebook: int) -> None:
+class OutePrompts:
+    def __init__(self, vocabulary: Vocabulary, codebook: int) -> None:
         """Raises KeyError if the vocabulary is not OuteTTS-0.2's."""
-        self._vocabulary, self._network, marks = vocabulary, network, vocabulary.marks
+        self._vocabulary, marks = vocabulary, vocabulary.marks
         self._mark = {name: marks[f"<|{name}|>"] for name in MARKS}
-        self._tokens = [marks[f"<|{code}|>"] for code in range(codebook)]
-        self._codes = {token: code for code, token in enumerate(self._tokens)}
-        self._seconds = {
-            marks[name]: float(found[1]) for name in marks if (found := DURATION.fullmatch(name))
-        }
-        self._durations = Choices(network, list(self._seconds) or [marks["<|t_0.00|>"]])
-        self._code_or_end = Choices(network, [*self._tokens, self._mark["code_end"]])
-        self._code = self._code_or_end.first(codebook)
+        self.code_tokens = [marks[f"<|{code}|>"] for code in range(codebook)]
 
     def prompt(self, words: list[str], speaker: Speaker) -> list[int]:
         mark, spell, newline = self._mark, self._vocabulary.spell, self._vocabulary.newline
         text = [spell(word) for word in [entry.word for entry in speaker] + words]
         entries = [
             [*spell(entry.word), self._duration(entry.seconds), mark["code_start"],
-             *(self._tokens[code] for code in entry.codes), mark["code_end"]]
+             *(self.code_tokens[code] for code in entry.codes), mark["code_end"]]
             for entry in speaker
         ]  # fmt: skip
         return [
             mark["im_start"], newline, mark["text_start"], *_joined(text, mark["text_sep"]),
             mark["text_end"], newline, mark["audio_start"], newline, *_joined(entries, newline),
         ]  # fmt: skip
+
+    def example(self, speaker: Speaker) -> tuple[list[int], int]:
+        """Return a whole sequence to train on, and the length of what the model is given."""
+        mark, newline, tokens = self._mark, self._vocabulary.newline, self.prompt([], speaker)
+        closing = [newline, mark["audio_end"], newline, mark["im_end"]]
+        return tokens + closing, tokens.index(mark["audio_start"]) + 2
+
+    def _duration(self, seconds: float) -> int:
+        if (token := self._vocabulary.marks.get(f"<|t_{seconds:.2f}|>")) is None:
+            raise VocantError(
+                f"the voice has a word of {seconds} s, longer than the model can state"
+            )
+        return token
+
+
+class OuteGrammar(OutePrompts):
+    def __init__(self, vocabulary: Vocabulary, network: Transformer, codebook: int) -> None:
+        super().__init__(vocabulary, codebook)
+        self._network, marks = network, vocabulary.marks
+        self._codes = {token: code for code, token in enumerate(self.code_tokens)}
+        self._seconds = {
+            marks[name]: float(found[1]) for name in marks if (found := DURATION.fullmatch(name))
+        }
+        frames = [round(seconds * FRAME_RATE) for seconds in self._seconds.values()]
+        self._durations = Choices(network, list(self._seconds) or [marks["<|t_0.00|>"]], frames)
+        self._code_or_end = Choices(network, [*self.code_tokens, self._mark["code_end"]])
+        self._code = self._code_or_end.first(codebook)
 
     def write(self, take: Take, speaker: Speaker) -> Grammar:
         words = [spelling(spoken) for spoken in take.spoken]  # a pause has no letters
@@ -97,7 +117,7 @@ class OuteGrammar:
     def _unguided(self, take: Take, words: list[str], script: "_Script") -> Grammar:
         """The model writes what it likes, and its nth entry is taken to be the nth word."""
         start, ends = 0, (self._mark["audio_end"], self._mark["im_end"])
-        while (token := (yield from script.pick(self._anything))) not in ends:
+        while (token := (yield from script.pick(self._anything, len(take.codes)))) not in ends:
             if token in self._codes:
                 take.codes.append(self._codes[token])
             elif token == self._mark["code_end"] and len(take.spans) < len(words):
@@ -107,14 +127,9 @@ class OuteGrammar:
 
     @cached_property
     def _anything(self) -> Choices:
-        return Choices(self._network, np.arange(self._vocabulary.size))
-
-    def _duration(self, seconds: float) -> int:
-        if (token := self._vocabulary.marks.get(f"<|t_{seconds:.2f}|>")) is None:
-            raise VocantError(
-                f"the voice has a word of {seconds} s, longer than the model can state"
-            )
-        return token
+        return Choices(
+            self._network, np.arange(self._vocabulary.size), stop=self._mark["audio_end"]
+        )
 
 
 class _OutOfTokensError(Exception):
@@ -129,10 +144,11 @@ class _Script:
         self.limit: int | None = None
         self._fed = 0
 
-    def pick(self, among: Choices) -> Generator[Ask, int, int]:
+    def pick(self, among: Choices, frames: int = 0) -> Generator[Ask, int, int]:
         if self.limit and self._fed and len(self.tokens) >= self.limit:
             raise _OutOfTokensError
-        ask = Ask(np.array(self.tokens[self._fed :])[:, None], among, self.tokens, self._opening)
+        feed = np.array(self.tokens[self._fed :])[:, None]
+        ask = Ask(feed, among, self.tokens, self._opening, frames)
         self._fed, self._opening = len(self.tokens), 0
         self.tokens.append((yield ask))
         return self.tokens[-1]

@@ -1,11 +1,13 @@
-"""Read the shape of a network from the GGUF file that holds it."""
+"""How a GGUF file states the shape of a network that it holds."""
 
+import math
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
 
-from vocant.backends import Heads
-from vocant.networks.transformer import TransformerShape, rotary_frequencies
+from vocant.networks.blocks import BLOCKS, TransformerShape, heads_of
+from vocant.networks.seanet import SeanetShape
 from vocant.networks.vocos import VocosShape
 from vocant.weights.gguf import ModelFile
 
@@ -15,33 +17,54 @@ LANGUAGE_MODELS = ("qwen2", "llama")
 def transformer_shape(file: ModelFile, prefix: str = "") -> TransformerShape:
     """`prefix` tells a file's networks apart, in the names of both settings and tensors."""
     key = f"{file.architecture}.{prefix}"
+    backbone = file.choice(f"{key}backbone", list(BLOCKS))
     width, queries = file.size(f"{key}embedding_length"), file.size(f"{key}attention.head_count")
     keys = file.size(f"{key}attention.head_count_kv", queries)
     size = file.size(f"{key}attention.key_length", width // queries)
     rotated = file.size(f"{key}rope.dimension_count", size)
     base = file.setting(f"{key}rope.freq_base", float, 1e4)
-    if queries % keys or rotated != size or size % 2 or not base > 0:
+    uneven = backbone != "llama" and not keys * size == queries * size == width
+    if queries % keys or rotated != size or size % 2 or not base > 0 or uneven:
         raise file.fault("has attention heads of a shape that Vocant cannot run")
     if (scaling := file.text(f"{key}rope.scaling.type", b"none")) != "none":
         raise file.fault(f"scales its positions by {scaling!r}, which Vocant cannot do")
-    frequencies = np.array(rotary_frequencies(size, base))
-    if "rope_freqs.weight" in file.tensors:  # Llama 3's scaling
-        frequencies /= file.tensor("rope_freqs.weight", size // 2).floats().ravel()
+
     causal = file.setting(f"{key}attention.causal", bool, True)
+    heads = replace(heads_of(backbone, queries, size, causal, base), keys=keys)
+    if file.architecture == "llama":
+        heads = replace(heads, adjacent_pairs=True)
+    if "rope_freqs.weight" in file.tensors:  # Llama 3's scaling
+        factors = file.tensor("rope_freqs.weight", len(heads.frequencies)).floats().ravel()
+        heads = replace(heads, frequencies=tuple(np.divide(heads.frequencies, factors).tolist()))
     tied = f"{prefix}output.weight" not in file.tensors
+    norm = file.tensor(f"{prefix}blk.0.attn_norm.weight").shape
     return TransformerShape(
         tokens=file.tensor(f"{prefix}token_embd.weight").shape[0],
         outputs=file.tensor(f"{prefix}{'token_embd' if tied else 'output'}.weight").shape[0],
         layers=file.size(f"{key}block_count"),
         width=width,
         hidden=file.size(f"{key}feed_forward_length"),
-        heads=Heads(
-            queries, keys, size, causal, tuple(frequencies.tolist()), file.architecture == "llama"
-        ),
+        heads=heads,
         epsilon=file.setting(f"{key}attention.layer_norm_rms_epsilon", float),
         attention_bias=f"{prefix}blk.0.attn_q.bias" in file.tensors,
         tied=tied,
+        backbone=backbone,
+        adaptive_levels=norm[0] if len(norm) == 3 else 0,
     )
+
+
+def transformer_settings(shape: TransformerShape, key: str) -> dict[str, object]:
+    """What `transformer_shape` reads, for a network whose heads come from `heads_of`."""
+    settings = {
+        "backbone": shape.backbone,
+        "block_count": shape.layers,
+        "embedding_length": shape.width,
+        "feed_forward_length": shape.hidden,
+        "attention.head_count": shape.heads.queries,
+        "attention.causal": shape.heads.causal,
+        "attention.layer_norm_rms_epsilon": shape.epsilon,
+    }
+    return {key + name: value for name, value in settings.items()}
 
 
 def vocos_shape(file: ModelFile, prefix: str = "") -> VocosShape:
@@ -54,4 +77,18 @@ def vocos_shape(file: ModelFile, prefix: str = "") -> VocosShape:
         width=first.shape[-1],
         hidden=first.shape[0],
         posnet=f"{prefix}posnet.0.conv1.weight" in file.tensors,
+    )
+
+
+def seanet_shape(file: ModelFile, prefix: str, hop: int, causal: bool) -> SeanetShape:
+    """From the encoder's tensors, which the decoder mirrors."""
+    strided = [file.tensor(f"{prefix}encoder.{n}.weight").shape for n in (3, 6, 9, 12)]
+    strides = tuple(2 * shape[-2:][0] // shape[0] for shape in strided)
+    if math.prod(strides) != hop:
+        raise file.fault(f"has a codec whose strides do not make frames of {hop} samples")
+    return SeanetShape(
+        channels=file.tensor(f"{prefix}encoder.0.weight").shape[0],
+        strides=strides,
+        vector=file.tensor(f"{prefix}token_embd.weight").shape[-1],
+        causal=causal,
     )

@@ -1,69 +1,34 @@
-"""The transformer of Llama and Qwen2, which also serves as VALL-E's two networks."""
-
-from dataclasses import dataclass
+"""The stack of residual blocks that every language model here is: OuteTTS's and VALL-E's."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vocant.backends import Array, Backend, Context, Heads, Layer
-
-
-@dataclass(frozen=True)
-class TransformerShape:
-    tokens: int
-    outputs: int
-    layers: int
-    width: int
-    hidden: int
-    heads: Heads
-    epsilon: float = 1e-6
-    attention_bias: bool = False
-    tied: bool = False  # the output matrix is the embedding table
-
-
-def rotary_frequencies(size: int, base: float) -> tuple[float, ...]:
-    return tuple(base ** (-channel / size) for channel in range(0, size, 2))
+from vocant.backends import Array, Backend, Context, Layer
+from vocant.networks.blocks import BLOCKS, Norm, TransformerShape
 
 
 class Transformer:
     def __init__(self, ops: Backend, shape: TransformerShape, prefix: str = "") -> None:
-        self.ops, self.shape = ops, shape
+        self.shape, self._ops = shape, ops
         self.embed = ops.embedding(f"{prefix}token_embd", shape.tokens, shape.width)
-        self.blocks = [Block(ops, shape, f"{prefix}blk.{n}") for n in range(shape.layers)]
-        self.norm = ops.rms_norm(f"{prefix}output_norm", shape.width, shape.epsilon)
+        self.place = ops.sinusoids(shape.width) if shape.backbone == "transformer" else None
+        kind = BLOCKS[shape.backbone]
+        self.blocks = [kind(ops, shape, f"{prefix}blk.{n}") for n in range(shape.layers)]
+        self.norm: Norm = kind.closing_norm(ops, shape, f"{prefix}output_norm")
         self._output = prefix + ("token_embd" if shape.tied else "output")
 
-    def __call__(self, tokens: Array, context: Context = None) -> Array:
-        """tokens: (time, ids summed at each position). Returns (time, width), for a `head`."""
+    def __call__(self, tokens: Array, context: Context = None, level: Array = 0) -> Array:
+        """tokens: (time, ids summed at each position). Returns (time, width), for a `head`.
+
+        `level` is that of the codes being predicted, which adaptive norms are told.
+        """
         x = self.embed(tokens)
+        if self.place:
+            x = self.place(x, context)
         for block in self.blocks:
-            x = block.attention(x, context)
-            if block is self.blocks[-1]:  # a prompt's other rows have left their keys and values
-                x = self.ops.newest(x, context)
-            x = block.mlp(x)
-        return self.norm(x)
+            x = self._ops.recomputed(block, x, context, level, block is self.blocks[-1])
+        return self.norm(x, level)
 
     def head(self, outputs: NDArray[np.int64]) -> Layer:
         """Return the layer that scores these outputs, and no others."""
-        return self.ops.selection(self._output, self.shape.outputs, self.shape.width, outputs)
-
-
-class Block:
-    def __init__(self, ops: Backend, shape: TransformerShape, name: str) -> None:
-        width, hidden, heads = shape.width, shape.hidden, shape.heads
-        queries, keys = heads.queries * heads.size, heads.keys * heads.size
-        projections = {f"{name}.attn_q": queries, f"{name}.attn_k": keys, f"{name}.attn_v": keys}
-        self.attention_norm = ops.rms_norm(f"{name}.attn_norm", width, shape.epsilon)
-        self.project = ops.linear(projections, width, shape.attention_bias)
-        self.attend = ops.attention(name, heads)
-        self.merge = ops.linear({f"{name}.attn_output": width}, queries)
-        self.mlp_norm = ops.rms_norm(f"{name}.ffn_norm", width, shape.epsilon)
-        self.up = ops.linear({f"{name}.ffn_gate": hidden, f"{name}.ffn_up": hidden}, width)
-        self.activate, self.add = ops.swiglu, ops.add
-        self.down = ops.linear({f"{name}.ffn_down": width}, hidden)
-
-    def attention(self, x: Array, context: Context) -> Array:
-        return self.add(x, self.merge(self.attend(self.project(self.attention_norm(x)), context)))
-
-    def mlp(self, x: Array) -> Array:
-        return self.add(x, self.down(self.activate(self.up(self.mlp_norm(x)))))
+        return self._ops.selection(self._output, self.shape.outputs, self.shape.width, outputs)

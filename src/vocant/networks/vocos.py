@@ -5,7 +5,7 @@ WavTokenizer's differs from the plain one only by the six "posnet" layers in fro
 
 from dataclasses import dataclass
 
-from vocant.backends import Array, Backend, Heads, Layer
+from vocant.backends import Array, Backend, Heads, Layer, chain
 
 KERNEL = 7
 
@@ -38,13 +38,13 @@ class Vocos:
     def __call__(self, x: Array, wanted: slice = slice(None)) -> Array:
         """x: (time, inputs). Returns (wanted times, outputs)."""
         start, stop, _ = wanted.indices(x.shape[-2])
-        x = _through(self.opening, x)
+        x = chain(*self.opening)(x)
         for done, block in enumerate(self.blocks):
             # A block sees only its neighbours, so frames that are too far away to matter can go.
             reach = (len(self.blocks) - done) * (KERNEL // 2)
             spare = max(0, start - reach)
             x, start, stop = block(x[..., spare : stop + reach, :]), start - spare, stop - spare
-        return _through(self.closing, x[..., start:stop, :])
+        return chain(*self.closing)(x[..., start:stop, :])
 
 
 def _convnext(ops: Backend, shape: VocosShape, name: str) -> Layer:
@@ -79,10 +79,5 @@ def _posnet(ops: Backend, shape: VocosShape, name: str) -> list[Layer]:
 
 
 def _residual(*layers: Layer) -> Layer:
-    return lambda x: x + _through(list(layers), x)
-
-
-def _through(layers: list[Layer], x: Array) -> Array:
-    for layer in layers:
-        x = layer(x)
-    return x
+    branch = chain(*layers)
+    return lambda x: x + branch(x)

@@ -54,6 +54,11 @@ def spoken_form(words: Iterable[Word]) -> list[str]:
     return [item.spoken for sentence in sentences(words) for item in sentence]
 
 
+def written_form(spoken: Iterable[str]) -> str:
+    """A text that is spoken as these words and pauses."""
+    return "".join(item if is_pause(item) else f" {item}" for item in spoken).strip()
+
+
 @dataclass
 class Packer:
     """Joins sentences while they fit a segment, for models that pay for a long prompt in each."""

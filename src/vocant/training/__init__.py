@@ -1,1 +1,1 @@
-"""Train a codec and a VALL-E, and export them as one model file. Needs the `torch` extra."""
+"""From recordings to a trained model file. Needs the `torch` extra."""

@@ -1,36 +1,166 @@
-"""Everything that decides a training run, apart from its corpus."""
+"""Everything that decides a training run apart from its data, and the presets."""
 
-from dataclasses import dataclass
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from vocant.codecs.stored import CodecShape
+from vocant.errors import VocantError
+from vocant.families.valle.cues import Task
+from vocant.families.valle.design import Networks
+from vocant.files import read_text
+from vocant.networks.blocks import Backbone
+
+Settings: TypeAlias = dict[str, Any]
+Count = Annotated[int, Field(strict=True, ge=1, le=10**9)]
+Size = Annotated[int, Field(strict=True, ge=1, le=65_536)]
+Share = Annotated[float, Field(strict=True, ge=0, le=1)]
+Positive = Annotated[float, Field(strict=True, gt=0)]
 
 
-@dataclass(frozen=True)
-class CodecRecipe:
-    fft_size: int
-    hop: int
-    bands: int
-    stack: int  # spectral frames in a token
-    levels: int
-    codebook: int
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-@dataclass(frozen=True)
-class StageRecipe:
+Model = TypeVar("Model", bound=Strict)
+
+
+class CodecRecipe(Strict):
+    """A new spectral codec. By default it has the built-in one's shape."""
+
+    sample_rate: Annotated[int, Field(ge=8_000, le=96_000)] = 22_050
+    fft_size: Size = 1024
+    hop: Size = 256
+    bands: Size = 80
+    stack: Size = 2  # spectra in a frame of codes
+    levels: Annotated[int, Field(ge=1, le=32)] = 6
+    size: Annotated[int, Field(ge=16, le=65_536)] = 1024
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if self.fft_size % (2 * self.hop):
+            raise ValueError("fft_size must be an even multiple of hop")
+        return self
+
+    @property
+    def shape(self) -> CodecShape:
+        return CodecShape(kind="spectral", **self.model_dump(exclude={"bands"}))
+
+
+class Stage(Strict):
     """One network's size and schedule."""
 
-    layers: int
-    width: int
-    hidden: int
-    steps: int
-    batch: int  # positions in a step
-    learning_rate: float
-    heads: int = 1
-    weight_decay: float = 0.05
+    layers: Annotated[int, Field(ge=1, le=256)] = 4
+    width: Size = 192
+    heads: Size = 4
+    hidden: Size | None = None  # by default four times the width
+    steps: Annotated[int, Field(strict=True, ge=0)] = 1_000
+    epochs: Positive | None = None  # fewer steps are taken, rather than see the data more often
+    batch: Count = 2_048  # positions in one pass of one process
+    accumulation: Count = 1  # passes in a step
+    optimiser: Literal["muon", "adamw"] = "muon"
+    learning_rate: Positive = 3e-3
+    weight_decay: Share = 0.05
+    warm_up: Share = 0.02  # of the steps; the rate rises and later falls in straight lines
+    cool_down: Share = 0.6
+    clip: Positive = 1.0
+    dropout: Share = 0.0
+    recompute: bool = False  # activation checkpointing
+    chunk: Size = 512  # positions that retention takes in parallel
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if self.width % (2 * self.heads):
+            raise ValueError("width must be an even multiple of heads")
+        return self
 
 
-@dataclass(frozen=True)
-class Recipe:
-    codec: CodecRecipe
-    decoder: StageRecipe
-    ar: StageRecipe
-    nar: StageRecipe
-    accent: str = "en-us"
+class Recipe(Strict):
+    layout: Literal["words", "plain", "outetts", "none"] = "words"  # "none" trains only the codec
+    backbone: Backbone = "llama"
+    networks: Networks = "separate"
+    tasks: Annotated[tuple[Task, ...], Field(min_length=1)] = ("speak",)
+    prompt_seconds: Annotated[float, Field(ge=0.1, le=30)] = 0.75
+    lora: Annotated[int, Field(strict=True, ge=0, le=1_024)] = 0  # the rank; 0 trains every weight
+    seed: Annotated[int, Field(strict=True, ge=0, lt=2**32)] = 0
+    precision: Literal["auto", "no", "bf16", "fp16"] = "auto"
+    checkpoint_seconds: Annotated[float, Field(ge=0)] = 300
+    ar: Stage = Stage()
+    nar: Stage = Stage()
+    decoder: Stage = Stage()
+
+
+STAGES = ("ar", "nar", "decoder")
+SIZES = ("layers", "width", "heads", "hidden")
+ARCHITECTURE = ("layout", "backbone", "networks", "prompt_seconds")
+
+
+def _upstream(width: int, heads: int, layers: int) -> Settings:
+    stage: Settings = {
+        "width": width,
+        "heads": heads,
+        "layers": layers,
+        "steps": 200_000,
+        "epochs": 100,
+    }
+    stage |= {"batch": 8_192, "accumulation": 2, "dropout": 0.1, "recompute": width >= 1_024}
+    network = stage | {"optimiser": "adamw", "learning_rate": 3.25e-4, "weight_decay": 0.01}
+    design = {"layout": "plain", "backbone": "transformer", "prompt_seconds": 3}
+    return design | {"ar": network, "nar": network}
+
+
+PRESETS: dict[str, Settings] = {
+    "tiny": {
+        "ar": {"layers": 4, "hidden": 512, "steps": 2_000, "epochs": 20},
+        "nar": {"layers": 3, "hidden": 512, "steps": 1_000, "epochs": 20},
+    },
+    "quarter": _upstream(256, 4, 12),
+    "half": _upstream(512, 8, 12),
+    "full": _upstream(1_024, 16, 12),
+    "double": _upstream(1_024, 16, 24),
+    "codec": {"layout": "none"},
+}
+NEW_DECODER = {"decoder": {"layers": 5, "hidden": 576, "steps": 2_500}}
+KNOWN_DECODER = {"decoder": {"steps": 400, "epochs": 20, "learning_rate": 1.5e-3}}
+ADAPTING_VALLE = {
+    "ar": {"steps": 1_000, "epochs": 4, "learning_rate": 1e-3, "warm_up": 0.05},
+    "nar": {"steps": 1_000, "epochs": 8, "learning_rate": 1e-3, "warm_up": 0.05},
+}
+ADAPTING_OUTETTS = {
+    "ar": {"steps": 1_000, "epochs": 3, "optimiser": "adamw", "learning_rate": 3e-5}
+    | {"weight_decay": 0.0, "warm_up": 0.05, "batch": 1_024, "accumulation": 4, "recompute": True}
+}
+LORA = {"ar": {"learning_rate": 3e-4}}
+
+
+def read_settings(path: Path) -> Settings:
+    try:
+        return tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise VocantError(f"{path} is not valid TOML: {error}") from error
+
+
+def merged(*layers: Settings) -> Settings:
+    """Later layers win, key by key."""
+    result: Settings = {}
+    for layer in layers:
+        for key, value in layer.items():
+            tables = isinstance(value, dict) and isinstance(result.get(key), dict)
+            result[key] = result[key] | value if tables else value
+    return result
+
+
+def validated(kind: type[Model], settings: Settings) -> Model:
+    try:
+        return kind(**settings)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(map(str, first["loc"]))
+        if first["type"] == "extra_forbidden":
+            raise VocantError(f"the configuration has an unknown key, {key}") from error
+        complaint = first["msg"].removeprefix("Value error, ")
+        raise VocantError(
+            f"the configuration is wrong{key and f' at {key}'}: {complaint}"
+        ) from error

@@ -1,12 +1,13 @@
 """OuteTTS's speaker files: the words of a recording, each with its length and its codes."""
 
+import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from vocant.errors import VocantError
-from vocant.files import cache_folder, read_json
+from vocant.files import cache_folder, downloaded, read_json
 
 DEFAULT = "en_male_1"
 ADDRESS = (
@@ -34,8 +35,17 @@ def spelling(word: str) -> str:
 
 
 def read_speaker(path: Path, codebook: int) -> Speaker:
+    return parse_speaker(read_json(path), codebook, path)
+
+
+def speaker_json(speaker: Speaker) -> str:
+    """As OuteTTS's library and llama-tts read it."""
+    words = [{"word": e.word, "duration": e.seconds, "codes": e.codes} for e in speaker]
+    return json.dumps({"text": " ".join(e.word for e in speaker), "words": words, "language": "en"})
+
+
+def parse_speaker(contents: Any, codebook: int, path: Path) -> Speaker:
     """The file's `text` is not needed: its `words` are that text, as upstream spelled it."""
-    contents = read_json(path)
     words = contents.get("words") if isinstance(contents, dict) else None
     if not words or not isinstance(words, list):
         raise VocantError(f'{path} is not a speaker file: it has no list of "words"')
@@ -68,24 +78,4 @@ def _entry(fields: Any, codebook: int, place: str) -> Entry:
 
 def default_speaker_file() -> Path:
     path = cache_folder() / "speakers" / f"{DEFAULT}.json"
-    if not path.exists():
-        import pooch
-
-        pooch.get_logger().setLevel("WARNING")
-        try:
-            pooch.retrieve(
-                ADDRESS,
-                CHECKSUM,
-                path.name,
-                path.parent,
-                downloader=pooch.HTTPDownloader(timeout=10),
-            )
-        except OSError as error:
-            raise VocantError(
-                f"cannot download the voice {DEFAULT} ({type(error).__name__})"
-            ) from error
-        except ValueError as error:
-            raise VocantError(
-                f"the download of the voice {DEFAULT} has the wrong checksum"
-            ) from error
-    return path
+    return downloaded(f"the voice {DEFAULT}", ADDRESS, CHECKSUM, path)

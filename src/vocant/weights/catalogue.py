@@ -68,12 +68,12 @@ def _from_catalogue(published: Published, choice: str) -> Path:
                 f"{published.stem} comes in {', '.join(published.quantisations)}, not in {choice}"
             )
         choice = f"{published.stem}-{choice}.gguf"
-    return _download(published.repository, choice, published.revision)
+    return download(published.repository, choice, published.revision)
 
 
 def _from_repository(repository: str, choice: str) -> Path:
     if not choice.endswith(".gguf"):
-        with _hub(repository) as hub:
+        with reaching_hub(repository) as hub:
             names = [file.rfilename for file in hub.model_info(repository).siblings]
         found = [name for name in names if re.search(rf"(?i)[-._]{re.escape(choice)}\.gguf$", name)]
         if len(found) != 1:
@@ -81,13 +81,13 @@ def _from_repository(repository: str, choice: str) -> Path:
                 f"{repository} has {len(found)} {choice} files: name one, as {repository}:FILE.gguf"
             )
         (choice,) = found
-    return _download(repository, choice)
+    return download(repository, choice)
 
 
-def _download(repository: str, name: str, revision: str | None = None) -> Path:
+def download(repository: str, name: str, revision: str | None = None) -> Path:
     """A file that is already here needs no network."""
     file = {"repo_id": repository, "filename": name, "revision": revision}
-    with _hub(repository) as hub:
+    with reaching_hub(repository) as hub:
         if not isinstance(path := hub.try_to_load_from_cache(**file), str):
             # This fails at once, where the download would try an unreachable hub for 23 seconds.
             hub.get_hf_file_metadata(hub.hf_hub_url(**file))
@@ -96,7 +96,7 @@ def _download(repository: str, name: str, revision: str | None = None) -> Path:
 
 
 @contextmanager
-def _hub(repository: str) -> Iterator[Any]:
+def reaching_hub(repository: str) -> Iterator[Any]:
     import huggingface_hub
 
     try:

@@ -3,6 +3,7 @@
 import math
 import mmap
 import struct
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,7 +15,9 @@ from vocant.errors import VocantError
 from vocant.weights.quants import NUMBER_TYPES, NumberType, dequantise
 
 T = TypeVar("T")
+Name = TypeVar("Name", bound=str)
 
+FORMAT = 2  # of the models and codecs that Vocant writes
 SCALARS = dict(zip([0, 1, 2, 3, 4, 5, 6, 7, 10, 11, 12], "BbHhIif?Qqd", strict=True))
 STRING, ARRAY = 8, 9
 MOST_DIMENSIONS = 4
@@ -64,6 +67,10 @@ class ModelFile:
     def fault(self, complaint: str) -> VocantError:
         return VocantError(f"{self.path} {complaint}")
 
+    def require_format(self) -> None:
+        if self.size("vocant.format") > FORMAT:
+            raise self.fault("was written by a newer Vocant")
+
     def setting(self, key: str, kind: type[T], default: T | None = None) -> T:
         value = self.metadata.get(key, default)
         if not isinstance(value, kind):
@@ -72,6 +79,13 @@ class ModelFile:
 
     def text(self, key: str, default: bytes | None = None) -> str:
         return self.setting(key, bytes, default).decode(errors="replace")
+
+    def choice(self, key: str, known: Sequence[Name]) -> Name:
+        """The first is the default."""
+        text = self.text(key, known[0].encode())
+        if text not in known:
+            raise self.fault(f"gives {key} as {text!r}, which this Vocant does not know")
+        return known[known.index(text)]
 
     def size(self, key: str, default: int | None = None) -> int:
         if not 0 < (size := self.setting(key, int, default)) <= MOST_ENTRIES:

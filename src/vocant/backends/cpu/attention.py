@@ -5,15 +5,15 @@ products run on the matrix kernel. All the query heads that share a key head go 
 """
 
 from collections.abc import Iterator
-from functools import lru_cache
 
 import numpy as np
 
 from vocant.backends import Heads
-from vocant.backends.cpu.cache import LENGTH, PAGE, POSITION, SEQUENCE, Batch, PagedCache
+from vocant.backends.cpu.cache import LENGTH, PAGE, POSITION, SEQUENCE, Batch, whole
 from vocant.backends.cpu.compiling import Kernel
 from vocant.backends.cpu.crew import Crew
 from vocant.backends.cpu.pointwise import ELEMENT_WORK, channels, exp, share
+from vocant.backends.cpu.positions import rotate, turns_for
 from vocant.backends.cpu.processors import LANES, processor
 from vocant.backends.cpu.products import Strip, multiply_strip
 from vocant.backends.cpu.tiles import FLOAT_TILES, STRIP, Floats, strips_for
@@ -45,16 +45,12 @@ class Attention:
     def __call__(self, x: Floats, batch: Batch | None) -> Floats:
         """x: (rows, queries + keys + values), which is overwritten."""
         heads, crew, rows = self.heads, self.crew, len(x)
-        batch = batch or PagedCache().admit({None: rows})
-        store, strips, reach = (
-            batch.cache.store,
-            strips_for(heads.size),
-            batch.pages.shape[1] * PAGE,
-        )
+        batch = batch or whole(rows)
+        store, strips, reach = batch.cache.store, strips_for(heads.size), batch.reach
         keys = store((self, "keys"), heads.keys, (PAGE // STRIP, heads.size), self.key_tile)
         values = store((self, "values"), heads.keys, (strips, PAGE), self.value_tile)
         x, cached = x.reshape(rows, -1, heads.size), (keys, values, batch.pages, batch.places)
-        turns, stride = _turns(heads.frequencies, reach), 2 if heads.adjacent_pairs else 1
+        turns, stride = turns_for(heads.frequencies, reach), 2 if heads.adjacent_pairs else 1
         crew.run(remember, x.size * ELEMENT_WORK, x, turns, stride, *cached)
 
         group = heads.queries // heads.keys
@@ -67,29 +63,17 @@ class Attention:
         return out.reshape(rows, -1)
 
 
-@lru_cache(maxsize=32)
-def _turns(frequencies: tuple[float, ...], positions: int) -> Floats:
-    angles = np.outer(np.arange(positions), frequencies)
-    return np.stack([np.cos(angles), np.sin(angles)], 1, dtype=np.float32)
-
-
 @Kernel
 def remember(
     part: Value, parts: Value, x: View, turns: View, stride: Value,
     keys: View, values: View, pages: View, places: View,
 ) -> None:  # fmt: skip
     """Rotate queries and keys in place, and put keys and values into their pages."""
-    (rows, heads, size), key_heads, pairs = x.shape, keys.shape[0], turns.shape[2]
+    (rows, heads, size), key_heads = x.shape, keys.shape[0]
     for row in share(part, parts, rows):
         position = places[row][POSITION].load()
         for head in loop(0, heads - key_heads):
-            for pair in loop(0, pairs):
-                first = x[row][head].skip(pair * stride)
-                second = first.skip(where(stride.equals(1), pairs, 1))
-                a, b = first.load(), second.load()
-                cos, sin = (turns[position][n][pair].load() for n in range(2))
-                first.store(a * cos - b * sin)
-                second.store(a * sin + b * cos)
+            rotate(x[row][head], turns[position], stride)
         page, slot = pages[places[row][SEQUENCE].load()][position // PAGE].load(), position % PAGE
         for head in loop(0, key_heads):
             key, value = x[row][heads - 2 * key_heads + head], x[row][heads - key_heads + head]

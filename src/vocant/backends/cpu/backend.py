@@ -1,6 +1,6 @@
 """The layers of a network, on weights from a GGUF file."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from itertools import groupby
@@ -10,13 +10,15 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from vocant.backends import Heads, Layer, Network
+from vocant.backends import Heads, Layer, Network, sinusoid_frequencies
 from vocant.backends.cpu import pointwise
 from vocant.backends.cpu.attention import Attention
-from vocant.backends.cpu.cache import Batch
+from vocant.backends.cpu.cache import Batch, whole
 from vocant.backends.cpu.compiling import Kernel
 from vocant.backends.cpu.crew import Crew
 from vocant.backends.cpu.matrix import Matrix, check, side_by_side
+from vocant.backends.cpu.positions import add_sinusoids, turns_for
+from vocant.backends.cpu.retention import Retention
 from vocant.backends.cpu.sequences import PagedSequences
 from vocant.backends.cpu.tiles import STRIP, Arena, Floats, fill, strips_for
 from vocant.weights.gguf import ModelFile, Tensor
@@ -141,11 +143,56 @@ class CpuBackend:
 
         return normalise
 
+    def adaptive_norm(
+        self, name: str, width: int, levels: int, epsilon: float
+    ) -> Callable[[Floats, int], Floats]:
+        table = self.file.tensor(f"{name}.weight", levels, 2, width).floats()
+        plain = np.array([[1], [0]], np.float32).repeat(width, 1)
+        standardise = self._norm(plain, epsilon, centred=True)
+
+        def normalise(x: Floats, level: int) -> Floats:
+            log_gain, bias = table[level]
+            x = np.asarray(standardise(x))
+            x *= 2 - 0.2 * x
+            x *= np.exp(log_gain)
+            x += bias
+            return x
+
+        return normalise
+
+    def sinusoids(self, width: int) -> Network:
+        frequencies = sinusoid_frequencies(width)
+
+        def place(x: Floats, batch: Batch | None) -> Floats:
+            batch = batch or whole(len(x))
+            turns = turns_for(frequencies, batch.reach)
+            return self._pointwise(add_sinusoids, x.shape, x, turns, batch.places)
+
+        return place
+
+    def retention(self, heads: Heads) -> Retention:
+        return Retention(heads, self._crew)
+
+    def lstm(self, name: str, width: int) -> Layer:
+        given = self.linear({f"{name}.input": 4 * width}, width, bias=True)
+        recall = self.linear({f"{name}.hidden": 4 * width}, width, bias=True)
+
+        def remember(x: Floats) -> Floats:
+            cell, states = np.zeros(width, np.float32), np.zeros((len(x) + 1, width), np.float32)
+            for time, gates in enumerate(given(x)):
+                pointwise.lstm_step(gates, recall(states[time, None])[0], cell, states[time + 1])
+            return states[1:]
+
+        return remember
+
     def attention(self, name: str, heads: Heads) -> Attention:
         # Some of Qwen2's key biases are in the hundreds, where half floats would drown the keys.
         bias = self.file.tensors.get(f"{name}.attn_k.bias")
         wide = bias is not None and np.abs(bias.floats()).max() > LARGEST_HALF_KEY_BIAS
         return Attention(heads, wide, self._crew)
+
+    def elu(self, x: Floats) -> Floats:
+        return self._pointwise(pointwise.elu, x.shape, x)
 
     def gelu(self, x: Floats) -> Floats:
         return self._pointwise(pointwise.gelu, x.shape, x)
@@ -156,8 +203,11 @@ class CpuBackend:
     def swiglu(self, x: Floats) -> Floats:
         return self._pointwise(pointwise.swiglu, (len(x), x.shape[1] // 2), x)
 
-    def add(self, a: Floats, b: Floats) -> Floats:
-        return self._pointwise(pointwise.add, a.shape, a, b)
+    def add(self, stream: Floats, branch: Floats) -> Floats:
+        return self._pointwise(pointwise.add, stream.shape, stream, branch)
+
+    def recomputed(self, function: Callable[..., Floats], *arguments: Any) -> Floats:
+        return function(*arguments)
 
     def newest(self, x: Floats, batch: Batch | None) -> Floats:
         if batch is None:

@@ -21,6 +21,16 @@ class Batch:
     pages: NDArray[np.int64]  # (sequences, a power of two)
     places: NDArray[np.int64]  # (rows, 3)
 
+    @property
+    def reach(self) -> int:
+        """No sequence is longer."""
+        return len(self.pages.T) * PAGE
+
+
+def whole(rows: int) -> Batch:
+    """The context of one sequence that comes all at once."""
+    return PagedCache().admit({None: rows})
+
 
 class PagedCache:
     def __init__(self) -> None:
@@ -56,7 +66,7 @@ class PagedCache:
 
     def store(
         self, owner: Hashable, heads: int, page: tuple[int, int], tile: np.dtype[Any]
-    ) -> Tiles:
+    ) -> NDArray[Any]:
         """Return the owner's (heads, pages, *page) tiles."""
         if owner not in self._stores:
             self._stores[owner] = aligned((heads, self.room, *page), tile)

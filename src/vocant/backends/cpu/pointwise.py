@@ -20,6 +20,7 @@ from vocant.backends.cpu.tracing import (
     loop,
     multiply_add,
     when,
+    where,
 )  # fmt: skip
 
 ELEMENT_WORK = 32  # multiplications that take as long as one element of such a kernel
@@ -45,7 +46,7 @@ def _polynomial(x: Value, terms: tuple[float, ...]) -> Value:
     return total
 
 
-def _silu(x: Value) -> Value:
+def silu_of(x: Value) -> Value:
     return x / (exp(x * -1) + 1)
 
 
@@ -54,6 +55,18 @@ def _gelu(x: Value) -> Value:
     t = constant(1.0, F32) / multiply_add(z, ERFC_SCALE, 1)
     erfc = _polynomial(t, ERFC_TERMS) * exp(z * z * -1)
     return greatest(x, 0) - abs(x) * erfc * 0.5
+
+
+def _sigmoid(x: Value) -> Value:
+    return constant(1.0, F32) / (exp(x * -1) + 1)
+
+
+def _tanh(x: Value) -> Value:
+    return _sigmoid(x * 2) * 2 - 1
+
+
+def _elu(x: Value) -> Value:
+    return where(x > 0, x, exp(x) - 1)
 
 
 def channels(count: Value) -> Iterator[tuple[Value, int]]:
@@ -107,7 +120,7 @@ def newest(part: Value, parts: Value, x: View, places: View, out: View) -> None:
 
 @Kernel
 def silu(part: Value, parts: Value, x: View, out: View) -> None:
-    _map(part, parts, out, lambda row, at, lanes: _silu(x[row][at].load(lanes)))
+    _map(part, parts, out, lambda row, at, lanes: silu_of(x[row][at].load(lanes)))
 
 
 @Kernel
@@ -116,9 +129,29 @@ def gelu(part: Value, parts: Value, x: View, out: View) -> None:
 
 
 @Kernel
+def elu(part: Value, parts: Value, x: View, out: View) -> None:
+    _map(part, parts, out, lambda row, at, lanes: _elu(x[row][at].load(lanes)))
+
+
+@Kernel
+def lstm_step(
+    part: Value, parts: Value, given: View, recalled: View, cell: View, out: View
+) -> None:
+    """given, recalled: the two terms of (input, forget, cell, output) gates. Has only one part."""
+    width = cell.shape[0]
+    for at, lanes in channels(width):
+        admit, keep, new, show = (
+            given[at + n * width].load(lanes) + recalled[at + n * width].load(lanes)
+            for n in range(4)
+        )
+        cell[at].store(held := _sigmoid(keep) * cell[at].load(lanes) + _sigmoid(admit) * _tanh(new))
+        out[at].store(_sigmoid(show) * _tanh(held))
+
+
+@Kernel
 def swiglu(part: Value, parts: Value, x: View, out: View) -> None:
     def gated(row: Value, at: Value, lanes: int) -> Value:
-        return _silu(x[row][at].load(lanes)) * x[row][at + out.shape[1]].load(lanes)
+        return silu_of(x[row][at].load(lanes)) * x[row][at + out.shape[1]].load(lanes)
 
     _map(part, parts, out, gated)
 

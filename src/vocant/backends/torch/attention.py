@@ -20,6 +20,21 @@ class Step:
     reach: int  # no sequence is longer
 
 
+def positions_of(x: Tensor, context: Step | Tensor | None) -> Tensor:
+    if isinstance(context, Step):
+        return context.positions
+    return torch.arange(x.shape[-2], device=x.device)
+
+
+def rotated(x: Tensor, positions: Tensor, frequencies: Tensor, adjacent_pairs: bool) -> Tensor:
+    """x: (sequences, time, heads, size)."""
+    angles = positions[..., None, None] * frequencies
+    cos, sin = angles.cos().to(x.dtype), angles.sin().to(x.dtype)
+    shape, axis = ((-1, 2), -1) if adjacent_pairs else ((2, -1), -2)
+    a, b = torch.unflatten(x, -1, shape).unbind(axis)
+    return torch.stack([a * cos - b * sin, a * sin + b * cos], axis).flatten(-2)
+
+
 class Attention:
     def __init__(self, heads: Heads, device: torch.device) -> None:
         self.heads = heads
@@ -35,16 +50,19 @@ class Attention:
         return attended.permute(0, 3, 1, 2, 4).flatten(2)
 
     def _whole(self, x: Tensor, lengths: Tensor | None) -> Tensor:
-        positions = torch.arange(x.shape[1], device=x.device)
+        positions, causal = positions_of(x, None), self.heads.causal
         queries, keys, values = self._split(x, positions)
-        # Written out, this trains three times as fast on a CPU in bfloat16 as the fused kernel.
-        scores = queries * self.heads.size**-0.5 @ keys.permute(0, 2, 3, 1).unsqueeze(2)
-        if self.heads.causal:  # which hides the padding too
-            scores = scores + scores.new_full(scores.shape[-2:], -torch.inf).triu(1)
-        elif lengths is not None:
-            padding = positions >= lengths.view(-1, 1, 1, 1, 1)
-            scores = scores + scores.new_zeros(padding.shape).masked_fill(padding, -torch.inf)
-        return torch.matmul(scores.softmax(-1), values.transpose(1, 2).unsqueeze(2))
+        # Being causal hides the padding too.
+        visible = None if causal or lengths is None else positions < lengths.view(-1, 1, 1, 1)
+        # A CPU's fused kernel is slow in bfloat16.
+        with torch.autocast("cpu", enabled=False):
+            dtype = torch.float32 if x.is_cpu else x.dtype
+            keys, values = (part.transpose(1, 2).to(dtype) for part in (keys, values))
+            attended = scaled_dot_product_attention(
+                queries.flatten(1, 2).to(dtype), keys, values, visible,
+                is_causal=causal, enable_gqa=self.heads.keys < self.heads.queries,
+            )  # fmt: skip
+        return attended.view(queries.shape)
 
     def _cached(self, x: Tensor, step: Step) -> Tensor:
         queries, *fresh = self._split(x, step.positions)
@@ -61,10 +79,6 @@ class Attention:
         heads, first_value = self.heads, self.heads.queries + self.heads.keys
         turned, values = x.view(*x.shape[:2], -1, heads.size).tensor_split([first_value], 2)
         if heads.frequencies:
-            angles = positions[..., None, None] * self.frequencies
-            cos, sin = angles.cos().to(x.dtype), angles.sin().to(x.dtype)
-            shape, axis = ((-1, 2), -1) if heads.adjacent_pairs else ((2, -1), -2)
-            a, b = torch.unflatten(turned, -1, shape).unbind(axis)
-            turned = torch.stack([a * cos - b * sin, a * sin + b * cos], axis).flatten(-2)
+            turned = rotated(turned, positions, self.frequencies, heads.adjacent_pairs)
         queries, keys = turned.tensor_split([heads.queries], 2)
         return torch.unflatten(queries.transpose(1, 2), 1, (heads.keys, -1)), keys, values

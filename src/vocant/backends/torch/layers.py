@@ -1,24 +1,32 @@
 """The layers of a network in PyTorch, with gradients. Training gives them an axis of clips."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
+from torch.utils.checkpoint import checkpoint
 
-from vocant.backends import Heads, Layer
-from vocant.backends.torch.attention import Attention, Step
+from vocant.backends import Heads, Layer, Network, sinusoid_frequencies
+from vocant.backends.torch.attention import Attention, Step, positions_of
+from vocant.backends.torch.retention import Retention
 
 CPU = torch.device("cpu")
 
 
+@dataclass(eq=False)
 class TorchBackend:
     """Layers that look their weights up when called, and add fresh ones where they are missing."""
 
-    def __init__(self, weights: dict[str, Tensor], device: torch.device = CPU) -> None:
-        self.weights, self.device = weights, device
+    weights: dict[str, Tensor]
+    device: torch.device = CPU
+    dropout: float = 0.0  # which, like `recompute`, applies only while gradients are taken
+    recompute: bool = False
+    chunk: int = 512  # positions that retention takes in parallel
 
     def embedding(self, name: str, rows: int, width: int) -> Layer:
         table = self._weight(f"{name}.weight", (rows, width), spread=0.3)
@@ -35,7 +43,7 @@ class TorchBackend:
         return lambda x: functional.linear(x, _joined(matrices), _joined(biases) if bias else None)
 
     def selection(self, name: str, rows: int, inputs: int, chosen: NDArray[np.int64]) -> Layer:
-        matrix, index = self._matrix(name, rows, inputs), torch.tensor(chosen)
+        matrix, index = self._matrix(name, rows, inputs), torch.tensor(chosen, device=self.device)
         return lambda x: functional.linear(x, matrix().index_select(0, index))
 
     def convolution(self, name: str, outputs: int, inputs: int, kernel: int) -> Layer:
@@ -65,8 +73,47 @@ class TorchBackend:
 
         return normalise
 
+    def adaptive_norm(
+        self, name: str, width: int, levels: int, epsilon: float
+    ) -> Callable[[Tensor, Tensor | int], Tensor]:
+        table = self._weight(f"{name}.weight", (levels, 2, width))
+
+        def normalise(x: Tensor, level: Tensor | int) -> Tensor:
+            """level: one for all rows, or (sequences, 1)."""
+            x = functional.layer_norm(x.float(), (width,), eps=epsilon)
+            log_gain, bias = table()[level].unbind(-2)
+            return torch.addcmul(bias, (2 - 0.2 * x.detach()) * x, log_gain.exp())
+
+        return normalise
+
+    def sinusoids(self, width: int) -> Network:
+        frequencies = torch.tensor(sinusoid_frequencies(width), device=self.device)
+
+        def place(x: Tensor, context: Step | Tensor | None) -> Tensor:
+            angles = positions_of(x, context)[..., None] * frequencies
+            return x + torch.cat([angles.sin(), angles.cos()], -1)
+
+        return place
+
+    def retention(self, heads: Heads) -> Retention:
+        return Retention(heads, self.chunk, self.device)
+
+    def lstm(self, name: str, width: int) -> Layer:
+        terms = [f"{name}.input", f"{name}.hidden"]
+        parts = [self._matrix(term, 4 * width, width) for term in terms]
+        parts += [self._bias(term, 4 * width) for term in terms]
+
+        def remember(x: Tensor) -> Tensor:
+            start, weights = [x.new_zeros(1, 1, width)] * 2, [part() for part in parts]
+            return torch.lstm(x[None], start, weights, True, 1, 0.0, False, False, True)[0][0]
+
+        return remember
+
     def attention(self, name: str, heads: Heads) -> Attention:
         return Attention(heads, self.device)
+
+    def elu(self, x: Tensor) -> Tensor:
+        return functional.elu(x)
 
     def gelu(self, x: Tensor) -> Tensor:
         return functional.gelu(x)
@@ -78,8 +125,13 @@ class TorchBackend:
         gate, value = x.chunk(2, -1)
         return functional.silu(gate) * value
 
-    def add(self, a: Tensor, b: Tensor) -> Tensor:
-        return a + b
+    def add(self, stream: Tensor, branch: Tensor) -> Tensor:
+        return stream + functional.dropout(branch, self.dropout, torch.is_grad_enabled())
+
+    def recomputed(self, function: Callable[..., Tensor], *arguments: Any) -> Tensor:
+        if self.recompute and torch.is_grad_enabled():
+            return checkpoint(function, *arguments, use_reentrant=False)  # type: ignore[no-any-return]
+        return function(*arguments)
 
     def newest(self, x: Tensor, context: object) -> Tensor:
         return x[:, -1:] if isinstance(context, Step) else x
@@ -105,9 +157,9 @@ class TorchBackend:
         self, name: str, shape: tuple[int, ...], centre: float = 0, spread: float = 0
     ) -> Callable[[], Tensor]:
         if name not in self.weights:
-            self.weights[name] = (centre + spread * torch.randn(shape)).requires_grad_()
+            self.weights[name] = (centre + spread * torch.randn(shape)).to(self.device)
         return lambda: self.weights[name].view(shape)
 
 
 def _joined(parts: list[Callable[[], Tensor]]) -> Tensor:
-    return torch.cat([part() for part in parts])
+    return torch.cat([part() for part in parts]) if parts[1:] else parts[0]()

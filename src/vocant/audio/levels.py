@@ -1,0 +1,43 @@
+"""How loud a recording is, and where."""
+
+import numpy as np
+
+from vocant.audio.spectra import Floats
+
+SPEECH_LEVEL = 0.085  # root mean square, pauses left out; what models are trained on
+HIGHEST_PEAK = 0.95
+SILENCE = 3e-4  # a recording with no louder frame, at -70 dBFS, holds nothing
+PAUSE = 0.02  # a frame's level, as a share of the loudest one's
+HOP = 256  # samples over which a level is taken, unless a codec says otherwise
+
+
+def levels(samples: Floats, hop: int = HOP) -> Floats:
+    """The root mean square of each whole hop, about its own mean."""
+    return samples[: len(samples) // hop * hop].reshape(-1, hop).std(1)  # type: ignore[no-any-return]
+
+
+def is_silent(samples: Floats) -> bool:
+    return bool(levels(samples).max(initial=0) < SILENCE)
+
+
+def speech_gain(samples: Floats) -> float:
+    """What brings a recording to the level of speech, short of clipping."""
+    if is_silent(samples):
+        return 1.0
+    each = levels(samples)
+    level = np.sqrt(np.mean(each[each > PAUSE * each.max()] ** 2))
+    return float(min(SPEECH_LEVEL / level, HIGHEST_PEAK / np.abs(samples).max()))
+
+
+def sounding(samples: Floats, hop: int, margin: int) -> slice:
+    """The hops from the first sound to the last, and up to `margin` more on each side."""
+    each = levels(samples, hop)
+    loud = np.flatnonzero(each >= PAUSE * each.max())
+    return slice(max(0, int(loud[0]) - margin), min(len(each), int(loud[-1]) + 1 + margin))
+
+
+def fullest(samples: Floats, hop: int, count: int) -> slice:
+    """The run of so many hops that has the least silence in it."""
+    totals = np.cumsum([0, *np.sqrt(levels(samples, hop))])
+    start = int((totals[count:] - totals[:-count]).argmax()) if len(totals) > count else 0
+    return slice(start, start + count)

@@ -1,0 +1,101 @@
+"""Turn codes into samples. Each decoder starts from the sum of a frame's codebook rows."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from vocant.audio.phase import griffin_lim
+from vocant.audio.spectra import Floats
+from vocant.backends import Array, Engine
+from vocant.codecs import Decoder, Frames
+from vocant.codecs.stored import PREFIX, CodecShape
+from vocant.networks import seanet
+from vocant.networks.stored import seanet_shape, vocos_shape
+from vocant.networks.vocos import Vocos
+from vocant.weights.gguf import ModelFile
+
+WAVTOKENIZER = "wavtokenizer-dec"  # llama.cpp's name for the architecture
+QUIETEST_BIN = 0.003  # added before the logarithm: a noise floor near -76 dBFS
+LOUDEST_BIN = 100
+
+
+def open_decoder(file: ModelFile, engine: Engine) -> Decoder:
+    if file.architecture == WAVTOKENIZER:
+        size = file.tensor("token_embd.weight").shape[0]
+        shape = CodecShape("wavtokenizer", 24_000, 1280, 320, stack=1, levels=1, size=size)
+        return _Polar(file, engine, shape, "")
+    shape = CodecShape.of(file)
+    if not has_decoder(file):
+        raise file.fault("holds a codec's encoder, but no decoder")
+    kind = {"spectral": _Spectral, "encodec": _Waveform}.get(shape.kind, _Polar)
+    return kind(file, engine, shape, PREFIX)
+
+
+def has_decoder(file: ModelFile) -> bool:
+    return any(f"{PREFIX}{name}.weight" in file.tensors for name in ("output", "decoder.0"))
+
+
+class _Summing(ABC):
+    def __init__(self, file: ModelFile, engine: Engine, shape: CodecShape, prefix: str) -> None:
+        self.shape, self._engine = shape, engine
+        vector = file.tensor(f"{prefix}token_embd.weight").shape[-1]
+        self._codebooks = engine.embedding(f"{prefix}token_embd", shape.levels * shape.size, vector)
+
+    def decode(self, codes: Frames, wanted: slice = slice(None)) -> Floats:
+        table = np.reshape(codes, (len(codes), -1))
+        start, stop, _ = wanted.indices(len(table))
+        # Spectra overlap, so the samples of one frame depend on its neighbours too.
+        reach, frame = self.shape.fft_size // self.shape.frame // 2, self.shape.frame
+        first, last = max(0, start - reach), min(len(table), stop + reach)
+        rows = self._engine.array(table + self.shape.size * np.arange(table.shape[1]))
+        samples = self._sound(self._codebooks(rows), slice(first, last))
+        return samples[(start - first) * frame : (stop - first) * frame]
+
+    @abstractmethod
+    def _sound(self, vectors: Array, wanted: slice) -> Floats: ...
+
+
+class _Polar(_Summing):
+    """WavTokenizer's and Vocos's, which predict each frame's magnitudes and phases."""
+
+    def __init__(self, file: ModelFile, engine: Engine, shape: CodecShape, prefix: str) -> None:
+        super().__init__(file, engine, shape, prefix)
+        network = vocos_shape(file, prefix)
+        if network.outputs != 2 * shape.framing.bins or network.width % network.groups:
+            raise file.fault("is not the WavTokenizer of 75 codes a second")
+        self._network, self._framing = Vocos(engine, network, prefix), shape.framing
+
+    def _sound(self, vectors: Array, wanted: slice) -> Floats:
+        logs, phases = np.split(self._engine.numpy(self._network(vectors, wanted)), 2, 1)
+        magnitudes = np.exp(np.minimum(logs, np.float32(np.log(LOUDEST_BIN))))
+        spectra = np.empty(phases.shape, np.complex64)
+        spectra.real, spectra.imag = magnitudes * np.cos(phases), magnitudes * np.sin(phases)
+        return self._framing.synthesise(spectra)
+
+
+class _Spectral(_Summing):
+    """Vocant's own, which predicts magnitudes and leaves their phases to Griffin-Lim."""
+
+    def __init__(self, file: ModelFile, engine: Engine, shape: CodecShape, prefix: str) -> None:
+        super().__init__(file, engine, shape, prefix)
+        network = vocos_shape(file, prefix)
+        if network.outputs != shape.stack * shape.framing.bins:
+            raise file.fault("has a codec whose frames do not fit its decoder")
+        self._network, self._framing = Vocos(engine, network, prefix), shape.framing
+
+    def _sound(self, vectors: Array, wanted: slice) -> Floats:
+        logs = self._engine.numpy(self._network(vectors, wanted)).reshape(-1, self._framing.bins)
+        return griffin_lim(np.maximum(np.exp(logs) - QUIETEST_BIN, 0), self._framing)
+
+
+class _Waveform(_Summing):
+    """EnCodec's own, which writes the samples themselves."""
+
+    def __init__(self, file: ModelFile, engine: Engine, shape: CodecShape, prefix: str) -> None:
+        super().__init__(file, engine, shape, prefix)
+        network = seanet_shape(file, prefix, shape.frame, causal=True)
+        self._network = seanet.decoder(engine, network, f"{prefix}decoder.")
+
+    def _sound(self, vectors: Array, wanted: slice) -> Floats:
+        samples = self._engine.numpy(self._network(vectors))
+        return samples.reshape(-1, self.shape.frame)[wanted].ravel()

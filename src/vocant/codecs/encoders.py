@@ -1,0 +1,76 @@
+"""Turn samples into codes: a vector for each frame, and then its residual quantisation."""
+
+from collections.abc import Callable
+from functools import cache, partial
+
+import numpy as np
+
+from vocant.audio.spectra import Floats
+from vocant.backends import Engine
+from vocant.codecs import Codes
+from vocant.codecs.stored import PREFIX, CodecShape, codebooks_of
+from vocant.networks import seanet
+from vocant.networks.stored import seanet_shape
+from vocant.weights.gguf import ModelFile
+
+QUIETEST_BAND = 0.01  # about 70 dB below a vowel's peak, so that silence takes up few codes
+WINDOW, CONTEXT = 2_250, 150  # frames; SEANet takes about 30 MB for each second that it holds
+SEARCHED = 1_024  # vectors at a time, so that their scores stay in the cache
+
+
+class Encoder:
+    def __init__(self, file: ModelFile, engine: Engine) -> None:
+        shape = self.shape = CodecShape.of(file)
+        self.codebooks = codebooks_of(file)
+        self._vectors: Callable[[Floats], Floats]
+        if shape.kind == "spectral":
+            bands, spare = divmod(self.codebooks.shape[-1], shape.stack)
+            if spare:
+                raise file.fault("has a codec whose sizes contradict one another")
+            self._vectors = partial(log_mel, shape=shape, bands=bands)
+        else:
+            sizes = seanet_shape(file, PREFIX, shape.frame, causal=shape.kind != "wavtokenizer")
+            network = seanet.encoder(engine, sizes, f"{PREFIX}encoder.")
+            self._vectors = lambda samples: engine.numpy(network(engine.array(samples[:, None])))
+
+    def encode(self, samples: Floats) -> Codes:
+        """A last frame that is not whole is filled with silence."""
+        frame, parts = self.shape.frame, [np.empty((0, self.shape.levels), np.int64)]
+        samples = np.pad(samples, (0, -len(samples) % frame))
+        for start in range(0, len(samples) // frame, WINDOW):
+            first = max(0, start - CONTEXT)
+            vectors = self._vectors(samples[first * frame : (start + WINDOW + CONTEXT) * frame])
+            parts.append(quantise(vectors[start - first :][:WINDOW], self.codebooks))
+        return np.concatenate(parts)
+
+
+def quantise(vectors: Floats, codebooks: Floats) -> Codes:
+    codes = []
+    for codebook in codebooks:
+        codes.append(nearest(vectors, codebook))
+        vectors = vectors - codebook[codes[-1]]
+    return np.stack(codes, 1)
+
+
+def nearest(vectors: Floats, codebook: Floats) -> Codes:
+    handicap = np.einsum("ij,ij->i", codebook, codebook) / 2
+    parts = np.split(vectors, range(SEARCHED, len(vectors), SEARCHED))
+    return np.concatenate([(part @ codebook.T - handicap).argmax(1) for part in parts])
+
+
+def log_mel(samples: Floats, shape: CodecShape, bands: int) -> Floats:
+    """What Vocant's own codec quantises. Returns (frames, stack x bands)."""
+    whole = samples[: len(samples) - len(samples) % shape.frame]
+    filters = _mel_filters(shape.sample_rate, shape.framing.bins, bands)
+    logs: Floats = np.log(np.abs(shape.framing.analyse(whole)) @ filters + QUIETEST_BAND)
+    # The offset and scale bring speech to about zero mean and unit variance.
+    return (logs.reshape(-1, shape.stack * bands) + 1.5) / 2
+
+
+@cache
+def _mel_filters(rate: int, bins: int, bands: int) -> Floats:
+    """Return (bins, bands): triangles evenly spaced on the mel scale, each summing to one."""
+    mels = np.log1p(np.linspace(0, rate / 2, bins) / 700)
+    centres = np.linspace(0, mels[-1], bands + 2)
+    triangles = np.maximum(0, 1 - np.abs(mels[:, None] - centres[1:-1]) / centres[1])
+    return np.array(triangles / np.maximum(triangles.sum(0), 1e-9), np.float32)

@@ -1,0 +1,77 @@
+"""How a GGUF file holds a codec: alone, or beside the networks of a VALL-E."""
+
+import hashlib
+from dataclasses import asdict, dataclass, replace
+from typing import Literal, TypeAlias, get_args
+
+from vocant.audio.spectra import Floats, Framing
+from vocant.errors import VocantError
+from vocant.weights.gguf import ModelFile, Tensor
+
+ARCHITECTURE = "vocant-codec"
+PREFIX = "codec."
+CODEBOOKS = "codec.token_embd.weight"  # (levels x size, vector)
+
+# "vocos" is EnCodec's encoder with Vocos's decoder; "wavtokenizer" is that codec's encoder alone.
+Kind: TypeAlias = Literal["spectral", "encodec", "vocos", "wavtokenizer"]
+
+
+@dataclass(frozen=True)
+class CodecShape:
+    kind: Kind
+    sample_rate: int
+    fft_size: int
+    hop: int  # of the spectra
+    stack: int  # spectra in a frame of codes
+    levels: int
+    size: int  # codes in a level
+
+    @classmethod
+    def of(cls, file: ModelFile) -> "CodecShape":
+        key = f"{file.architecture}.{PREFIX}"
+        sizes = {
+            n: file.size(key + n) for n in ("sample_rate", "fft_size", "hop", "levels", "size")
+        }
+        kind = file.choice(f"{key}kind", get_args(Kind))
+        shape = cls(kind, stack=file.size(f"{key}stack", 2), **sizes)
+        rows = file.tensor(CODEBOOKS).shape[0]
+        if shape.fft_size % (2 * shape.hop) or rows != shape.levels * shape.size:
+            raise file.fault("has a codec whose sizes contradict one another")
+        return shape
+
+    @property
+    def framing(self) -> Framing:
+        return Framing(self.fft_size, self.hop)
+
+    @property
+    def frame(self) -> int:
+        """Samples in a frame of codes."""
+        return self.hop * self.stack
+
+    @property
+    def frame_rate(self) -> float:
+        return self.sample_rate / self.frame
+
+    def first(self, levels: int | None) -> "CodecShape":
+        """The same codec with only so many of its levels, or with all."""
+        if levels is not None and not 0 < levels <= self.levels:
+            raise VocantError(f"this codec has {self.levels} level(s), and cannot take {levels}")
+        return replace(self, levels=levels or self.levels)
+
+    def settings(self, architecture: str) -> dict[str, object]:
+        return {f"{architecture}.{PREFIX}{name}": value for name, value in asdict(self).items()}
+
+
+def codec_tensors(file: ModelFile) -> dict[str, Tensor]:
+    return {name: tensor for name, tensor in file.tensors.items() if name.startswith(PREFIX)}
+
+
+def codebooks_of(file: ModelFile) -> Floats:
+    """Return (levels, size, vector)."""
+    shape = CodecShape.of(file)
+    return file.tensor(CODEBOOKS).floats().reshape(shape.levels, shape.size, -1)
+
+
+def fingerprint(file: ModelFile) -> str:
+    """Equal for codecs whose codes mean the same, whatever their decoders and their levels."""
+    return hashlib.sha256(codebooks_of(file)[0].tobytes()).hexdigest()[:16]

@@ -1,0 +1,1 @@
+"""Measure how well a model speaks. Needs the `torch` extra."""

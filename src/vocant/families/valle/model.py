@@ -1,0 +1,118 @@
+"""A VALL-E model file as a family that speaks."""
+
+import logging
+import os
+from collections.abc import Callable
+from functools import cached_property, partial
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from vocant.audio.levels import fullest, is_silent, speech_gain
+from vocant.audio.spectra import Floats
+from vocant.backends import Engine
+from vocant.codecs import Codes
+from vocant.codecs.decoders import open_decoder
+from vocant.codecs.encoders import Encoder
+from vocant.decoding.grammar import Grammar
+from vocant.decoding.sampling import Sampling
+from vocant.errors import VocantError
+from vocant.families import Renderer, Take, VoiceName
+from vocant.families.valle.cues import Cue, entries_of, speaking
+from vocant.families.valle.design import Design
+from vocant.families.valle.layout import Layout
+from vocant.families.valle.writer import Writer
+from vocant.weights.gguf import ModelFile
+
+log = logging.getLogger(__name__)
+
+LONGEST_REFERENCE = 600  # seconds
+
+
+def prompt_from(samples: Floats, codes: Codes, frames: int) -> Codes:
+    """The fullest so many frames of a recording, which is repeated if it has fewer."""
+    chosen = codes[fullest(samples, -(-len(samples) // len(codes)), frames)]
+    return np.resize(chosen, (frames, codes.shape[1]))
+
+
+class Valle:
+    packs = False
+    gap = 0.15  # its takes end in a little silence of their own
+
+    def __init__(self, file: ModelFile, engine: Engine, encoder: Callable[[], Encoder]) -> None:
+        file.require_format()
+        self.design, self.codec, self._encoder = (
+            Design.of(file),
+            open_decoder(file, engine),
+            encoder,
+        )
+        shape = self.codec.shape
+        self.sample_rate, self.hop = shape.sample_rate, shape.frame
+        layout = Layout(self.design, shape.levels, shape.size)
+        self.writer = Writer(file, engine, layout, shape.frame_rate)
+        self.scheduler = self.writer.scheduler
+        # A plain model has no lengths to hold it, and sticks on one code unless that is broken up.
+        self.sampling = Sampling(temperature=0.5, top_k=40, loop_window=10 * layout.plain)
+
+        self.voices = [name.decode(errors="replace") for name in file.strings("valle.voices")]
+        prompts = file.tensor("voices").floats()
+        fits = prompts.shape[::2] == (len(self.voices), shape.levels)
+        if not fits or not prompts.size or not np.isin(prompts, range(shape.size)).all():
+            raise file.fault("has voices that do not fit its codec")
+        self.prompt_frames: int = prompts.shape[1]
+        self._prompts = dict(zip(self.voices, prompts.astype(np.int64), strict=True))
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        return self._encoder()
+
+    def voice(self, name: VoiceName) -> Codes:
+        key = self.voices[0] if name is None else str(name).lower()
+        if key in self._prompts:
+            return self._prompts[key]  # type: ignore[no-any-return]
+        if not os.path.isfile(path := Path(name or "")):  # noqa: PTH113 (never raises)
+            known = ", ".join(self.voices)
+            raise VocantError(f"this model has no voice '{name}': give {known} or a recording")
+        from vocant.audio.input import read_audio
+
+        if is_silent(samples := read_audio(path, self.sample_rate, LONGEST_REFERENCE)):
+            raise VocantError(f"{path} is silent, and so cannot give a voice")
+        if len(self.voices) == 1:
+            log.warning("this model learned only one voice, and will not sound much like another")
+        samples = samples * speech_gain(samples)
+        part = fullest(samples, self.hop, 2 * self.prompt_frames)  # so that little is encoded
+        samples = samples[part.start * self.hop : part.stop * self.hop]
+        return prompt_from(samples, self.encoder.encode(samples), self.prompt_frames)
+
+    def voice_after(self, take: Take, voice: Codes) -> Codes:
+        return voice
+
+    def sound_of(self, voice: Codes) -> Floats:
+        return self.codec.decode(voice)
+
+    def write(self, take: Take, voice: Codes) -> Grammar:
+        if not take.guided:
+            raise VocantError(
+                "only OuteTTS can write unguided: this model never writes its own words"
+            )
+        if "speak" not in self.design.tasks:
+            raise VocantError(f"this model cannot speak: it learned {', '.join(self.design.tasks)}")
+        cue = self._cue(take, voice)
+        yield from self.writer.write(take, cue)
+        ends = np.cumsum(take.lengths)
+        if not self.writer.layout.is_timed(cue):  # so each phoneme is taken to last as long
+            phonemes = np.cumsum([len(entry) for entry in cue.entries])
+            ends = phonemes * ends[-1] // phonemes[-1]
+        take.spans += list(pairwise(ends.tolist()))[: len(take.spoken)]
+
+    def renderer(self, voice: Codes, live: bool) -> Renderer:
+        return partial(self._render, voice)
+
+    def _render(self, voice: Codes, take: Take, finished: bool) -> Floats:
+        if not finished:
+            return np.empty(0, np.float32)
+        return self.codec.decode(self.writer.complete(take, self._cue(take, voice)))
+
+    def _cue(self, take: Take, voice: Codes) -> Cue:
+        return speaking(voice, entries_of(tuple(take.spoken), self.design.accent))

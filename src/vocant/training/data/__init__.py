@@ -1,0 +1,1 @@
+"""Turn recordings and their transcripts into a data set of codes and phonemes."""

@@ -1,0 +1,109 @@
+"""Teach one of VALL-E's networks: the AR one, the NAR one, or the one that does both jobs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from vocant.codecs.stored import codebooks_of
+from vocant.families.valle.layout import UNSCORED, Layout
+from vocant.networks.blocks import Backbone, TransformerShape, heads_of
+from vocant.networks.stored import transformer_shape
+from vocant.networks.transformer import Transformer
+from vocant.training.data.dataset import Dataset, Numbers
+from vocant.training.lessons import Lesson, Score, trainable_layers
+from vocant.training.lessons.language import OUTPUT, TABLE, Example, Likeness, score
+from vocant.training.lessons.scenes import Scenes
+from vocant.training.recipe import Stage
+from vocant.weights.gguf import ModelFile
+
+
+class ValleLesson(Lesson):
+    def __init__(
+        self, name: str, data: Dataset, layout: Layout, prompt_frames: int,
+        stage: Stage, start: Backbone | ModelFile, device: torch.device,
+    ) -> None:  # fmt: skip
+        """`name` is "ar" or "nar", and `start` a model to adapt or the backbone of a new one."""
+        self._data, self._layout, self._prompt_frames = data, layout, prompt_frames
+        self._scenes = Scenes(data, layout.design, prompt_frames)
+        self.training, self.held_out = data.training, data.held_out
+        self.shape = _shape(name, layout, stage, start)
+
+        # The odds of each level's being asked for. Low ones carry more of the sound.
+        unified = layout.design.networks == "unified"
+        self._odds = np.zeros(layout.levels)
+        self._odds[1:] = np.arange(1.0, layout.levels) ** -0.5 * (unified or name == "nar")
+        self._odds[0] = (name == "ar") * (self._odds.sum() or 1)
+        self._odds /= self._odds.sum()
+
+        base = start if isinstance(start, ModelFile) else None
+        self._ops = trainable_layers(stage, device, base, f"{name}.")
+        if base:  # new tasks bring new tokens
+            table = self._ops.weights[TABLE]
+            self._ops.weights[TABLE] = pad(table, (0, 0, 0, self.shape.tokens - len(table)))
+        self._networks = {c: Transformer(self._ops, self.shape.seeing(c)) for c in (True, False)}
+        self.parameters = self._ops.weights
+        self.parameters.setdefault(
+            OUTPUT, torch.zeros(self.shape.outputs, self.shape.width, device=device)
+        )
+
+        levels = [
+            n for n in range(layout.levels) if self._odds[n] or (name == "ar" and n < layout.stride)
+        ]
+        self._contests = {}
+        for level in levels:
+            first, stops = layout.scored[level], layout.plain and level == 0
+            self._contests[f"level {level}"] = range(first, first + layout.codebook + stops)
+        if name == "ar" and not layout.plain:
+            self._contests["lengths"] = range(layout.endings[0], layout.endings[-1] + 1)
+        tables = [*enumerate(layout.written), *enumerate(layout.heard)]
+        heard = {int(first): level for level, first in tables if first < self.shape.tokens}
+        said = {layout.scored[level]: level for level in levels}
+        self._likeness = Likeness(self.parameters, codebooks_of(data.codec), heard, said, not base)
+
+    def positions(self, items: Numbers) -> Numbers:
+        frames, phonemes = (self._data.index[field][items] for field in ("frames", "phonemes"))
+        return self._prompt_frames + frames * self._layout.stride + phonemes  # type: ignore[no-any-return]
+
+    def example(self, item: int, rng: np.random.Generator) -> Example:
+        layout, (cue, lengths, codes) = self._layout, self._scenes(item, rng)
+        if not (level := rng.choice(layout.levels, p=self._odds)):
+            return Example(*layout.ar_example(cue, lengths, codes))
+        bags, frames = layout.nar_input(cue, lengths)
+        targets = np.full(len(bags), UNSCORED)
+        targets[frames] = layout.scored[level] + codes[:, level]
+        return Example(layout.with_levels(bags, frames, codes[:, :level]), targets, level)
+
+    def scores(self, examples: Sequence[Example]) -> dict[str, Score]:
+        self._ops.weights, scores = self.weights(), dict[str, Score]()
+        for causal, network in self._networks.items():
+            if own := [each for each in examples if (each.level == 0) == causal]:
+                scores |= score(network, self._ops.weights[OUTPUT], own, self._contests)
+        return scores
+
+    def weights(self) -> dict[str, Tensor]:
+        weights = self._likeness.applied(self.parameters)
+        return weights | {TABLE: pad(weights[TABLE][1:], (0, 0, 1, 0))}  # token 0 is padding
+
+
+def _shape(
+    name: str, layout: Layout, stage: Stage, start: Backbone | ModelFile
+) -> TransformerShape:
+    causal = name == "ar"
+    tokens = layout.ar_tokens if causal else layout.nar_tokens
+    if isinstance(start, ModelFile):
+        return replace(transformer_shape(start, f"{name}."), tokens=tokens)
+    return TransformerShape(
+        tokens=tokens,
+        outputs=layout.ar_outputs if causal else layout.nar_outputs,
+        layers=stage.layers,
+        width=stage.width,
+        hidden=stage.hidden or 4 * stage.width,
+        heads=heads_of(start, stage.heads, stage.width // stage.heads, causal),
+        epsilon=1e-6 if start == "llama" else 1e-5,
+        backbone=start,
+        adaptive_levels=layout.levels if start == "transformer" and not causal else 0,
+    )

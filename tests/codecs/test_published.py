@@ -1,0 +1,73 @@
+"""EnCodec, Vocos and WavTokenizer's encoder against transformers, on random weights."""
+
+import numpy as np
+import pytest
+import torch
+
+from support import codecs
+from support.codecs import SOUND
+from support.running import error
+from vocant import VocantError, loading
+from vocant.backends.torch.engine import TorchEngine
+from vocant.codecs import encoders
+from vocant.codecs.catalogue import codec_file
+from vocant.codecs.published import convert_encodec
+from vocant.loading import decoder_in, encoder_in
+from vocant.weights.gguf import ModelFile
+
+BANDWIDTHS = {2: 1.5, 4: 3.0, 8: 6.0}
+
+
+def their_codes(model, levels):
+    return model.encode(torch.tensor(SOUND)[None, None], bandwidth=BANDWIDTHS[levels]).audio_codes
+
+
+@pytest.mark.parametrize(("levels", "engine"), [(2, "cpu"), (4, "cpu"), (8, "cpu"), (8, "torch")])
+def test_encodec(encodec, levels, engine, monkeypatch):
+    if engine == "torch":
+        on_cpu = torch.device("cpu"), torch.float32
+        monkeypatch.setattr(loading, "open_engine", lambda file, *_: TorchEngine(file, *on_cpu))
+    file, wanted = codec_file(str(encodec.folder), levels), their_codes(encodec, levels)
+    codes = encoder_in(file).encode(SOUND)
+    assert len(np.unique(codes[:, 0])) > 30
+    assert np.array_equal(codes, wanted[0, 0].T)
+    sound = encodec.decode(wanted, [None]).audio_values.ravel().numpy()
+    assert error(decoder_in(file).decode(codes), sound) < 1e-4
+
+
+@pytest.mark.parametrize("levels", BANDWIDTHS)
+def test_vocos(encodec, levels, tmp_path):
+    theirs = codecs.write_vocos(tmp_path / "vocos.bin")
+    convert_encodec(
+        encodec.folder / "model.safetensors", tmp_path / "vocos.bin", levels, tmp_path / "c.gguf"
+    )
+    codes = their_codes(encodec, levels)[0]
+    wanted = theirs(encodec.quantizer.decode(codes.transpose(0, 1)), list(BANDWIDTHS).index(levels))
+    got = decoder_in(ModelFile(tmp_path / "c.gguf")).decode(codes[0].T.numpy())
+    assert error(got, wanted.ravel().numpy()) < 1e-3
+
+
+def test_wavtokenizer_s_encoder(tmp_path):
+    model = codecs.write_wavtokenizer_encoder(path := tmp_path / "encoder_model.pt", 512)
+    wanted = model.encode(torch.tensor(SOUND)[None, None]).audio_codes.ravel()
+    assert len(wanted.unique()) > 30
+    assert np.array_equal(encoder_in(codec_file(str(path))).encode(SOUND)[:, 0], wanted)
+
+
+def test_windows_change_no_code_of_the_built_in_codec(monkeypatch):
+    encoder = encoder_in(codec_file("builtin"))
+    whole = encoder.encode(SOUND[:-7])
+    monkeypatch.setattr(encoders, "WINDOW", 20)
+    monkeypatch.setattr(encoders, "CONTEXT", 2)
+    assert np.array_equal(encoder.encode(SOUND[:-7]), whole)
+
+
+def test_a_checkpoint_that_would_run_code_is_refused(tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return (tmp_path / "sprung").touch, ()
+
+    torch.save({"weight": Trap()}, path := tmp_path / "encoder_model.pt")
+    with pytest.raises(VocantError, match="more than tensors"):
+        codec_file(str(path))
+    assert not (tmp_path / "sprung").exists()

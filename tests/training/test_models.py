@@ -1,0 +1,108 @@
+"""Each design learns the language of tones, and speaks it from its GGUF file."""
+
+import numpy as np
+import pytest
+import soundfile
+
+import vocant
+from support import tones
+from vocant import VocantError
+from vocant.training.data.preparation import Preparation
+from vocant.training.run import Run
+
+WORDS = ["blue", "red", "green", "red"]
+
+
+@pytest.fixture(scope="module")
+def model(tone_data, tmp_path_factory):
+    return tones.train(tone_data, tmp_path_factory.mktemp("run"), 200)
+
+
+def test_word_entries_say_each_word_at_its_time(model):
+    speech = vocant.load(model).say(" ".join(WORDS), voice="Flute", temperature=0)
+    for word in speech.words:
+        samples = speech.samples[int(word.start * tones.RATE) : int(word.end * tones.RATE)]
+        assert tones.words_in(samples) == [word.text]
+        assert word.end - word.start == pytest.approx(tones.SECONDS, abs=0.04)
+
+
+@pytest.mark.parametrize("speaker", tones.PITCHES)
+def test_a_recording_gives_the_voice(model, speaker, tmp_path):
+    soundfile.write(tmp_path / "me.flac", tones.sound(["green", "blue"], speaker), tones.RATE)
+    speech = vocant.load(model).say(" ".join(WORDS), voice=tmp_path / "me.flac", temperature=0)
+    assert tones.words_in(speech.samples, speaker) == WORDS
+
+
+@pytest.mark.parametrize(
+    ("layout", "backbone", "networks"),
+    [
+        ("plain", "transformer", "separate"),
+        ("plain", "llama", "interleaved"),
+        ("words", "retnet", "unified"),
+        ("words", "transformer", "interleaved"),
+    ],
+)
+def test_other_designs(tone_data, tmp_path, layout, backbone, networks):
+    steps = 500 if layout == "plain" else 200
+    model = tones.train(
+        tone_data, tmp_path, steps, layout=layout, backbone=backbone, networks=networks
+    )
+    tts = vocant.load(model)
+    for options in ({"temperature": 0, "loop_window": 0}, {"beams": 2}):
+        assert tones.words_in(tts.say("blue red green", **options).samples) == WORDS[:3]
+
+
+def test_a_plain_model_neither_stops_at_once_nor_runs_for_ever(tone_data, tmp_path, caplog):
+    tts = vocant.load(tones.train(tone_data, tmp_path, 4, layout="plain"))
+    hasty, endless = (tts.say("red", seed=0, length_penalty=p).duration for p in (-100, 100))
+    assert (hasty, endless) == pytest.approx((5 * 0.025, (5 + 6) * 0.3), abs=0.02)
+    assert "cut short" in caplog.text
+
+
+def test_adapting_starts_from_the_model_and_may_add_tasks(model, tone_data, tmp_path):
+    stage = {"steps": 1, "learning_rate": 1e-6}
+    settings = {
+        "from": str(model),
+        "tasks": ["denoise"],
+        "ar": stage,
+        "nar": stage,
+        "decoder": stage,
+    }
+    Run(tone_data, tmp_path, settings).train()
+    adapted = vocant.load(tmp_path / "model.gguf")
+    assert adapted.family.design.tasks == ("speak", "denoise")
+    assert tones.words_in(adapted.say(" ".join(WORDS), temperature=0).samples) == WORDS
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"ar": {"step": 3}}, "unknown key, ar.step"),
+        ({"chunk_size": 3}, "unknown key, chunk_size"),
+        ({"ar": {"heads": 5}}, "even multiple of heads"),
+        ({"ar": 3}, "wrong at ar"),
+        ({"tasks": ["sing"]}, "wrong at tasks"),
+        ({"preset": "huge"}, "one of tiny"),
+        ({"lora": 4}, "LoRA is for"),
+        ({"from": "builtin"}, "another codec"),
+        ({"from": "builtin", "ar": {"width": 64}}, "ar.width cannot be set"),
+        ({"layout": "outetts"}, "--codec wavtokenizer"),
+    ],
+)
+def test_bad_settings_leave_nothing(tone_data, tmp_path, settings, cause):
+    with pytest.raises(VocantError, match=cause):
+        Run(tone_data, tmp_path / "run", settings).train()
+    assert not list(tmp_path.iterdir())
+
+
+def test_encodec_goes_into_the_model_and_one_clip_is_enough(encodec, tmp_path):
+    (corpus := tmp_path / "corpus").mkdir()
+    soundfile.write(corpus / "a.wav", tones.sound(WORDS), tones.RATE)
+    (corpus / "a.txt").write_text(" ".join(WORDS))
+    Preparation(corpus, tmp_path / "data", str(encodec.folder), levels=4, align=False).run()
+    with pytest.raises(VocantError, match="need aligned words"):
+        tones.train(tmp_path / "data", tmp_path / "run", 4)
+    tts = vocant.load(tones.train(tmp_path / "data", tmp_path / "run", 4, layout="plain"))
+    speech = tts.say("red", voice=corpus / "a.wav", max_tokens=30, length_penalty=100)
+    assert (speech.sample_rate, len(speech.samples)) == (24_000, 30 * 320)
+    assert np.ptp(speech.samples) > 0
