@@ -9,6 +9,8 @@ import onnxruntime
 import soundfile
 from huggingface_hub import hf_hub_download
 
+from vocant.audio.levels import speech_gain
+from vocant.files import replacing
 from vocant.text.phonemes import phonemize
 from vocant.text.segments import spoken_form
 from vocant.text.words import is_pause, read_words
@@ -53,21 +55,23 @@ class Teacher:
         return audio.ravel(), [round(float(time), 4) for time in times]
 
 
-def record(sentences: dict[int, str], name: str, speaker: str, hours: float, folder: Path) -> None:
-    """Add clips to `folder`, in the layout of `vocant.training.corpus`, until it has `hours`."""
-    teacher, seconds = Teacher(name), 0.0
+def record(
+    sentences: dict[int, str], name: str, speaker: str, hours: float, folder: Path
+) -> list[str]:
+    """Add clips to `folder` until it has `hours` of these. Returns the lines of their manifest."""
+    teacher, seconds, rows = Teacher(name), 0.0, []
     folder.mkdir(parents=True, exist_ok=True)
     for number, sentence in sentences.items():
         audio = folder / f"{speaker}-{number:05}.wav"
-        if not (notes := audio.with_suffix(".json")).exists():
+        if not (row := audio.with_suffix(".json")).exists():
             if not (spoken := spoken_form(read_words([sentence]))):
                 continue
             samples, times = teacher.read(spoken)
-            loudness = np.sqrt(np.mean(samples**2))
-            gain = min(0.08 / loudness, 0.95 / np.abs(samples).max())
-            soundfile.write(audio, samples * gain, SAMPLE_RATE)
-            partial = audio.with_suffix(".partial")
-            partial.write_text(json.dumps({"speaker": speaker, "spoken": spoken, "times": times}))
-            partial.replace(notes)
+            soundfile.write(audio, samples * speech_gain(samples), SAMPLE_RATE)
+            fields = {"audio": audio.name, "text": sentence, "speaker": speaker, "times": times}
+            with replacing(row) as draft:
+                draft.write_text(json.dumps(fields))
+        rows.append(row.read_text())
         if (seconds := seconds + soundfile.info(audio).duration) >= hours * 3600:
-            return
+            break
+    return rows

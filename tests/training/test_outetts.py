@@ -28,7 +28,9 @@ def data(tone_corpus, tmp_path_factory):
     folder = tmp_path_factory.mktemp("wavtokenizer")
     codecs.write_wavtokenizer_encoder(folder / "encoder_model.pt", outetts.CODEBOOK)
     rows = tone_corpus.read_text().splitlines()[:8]
-    rows = [row | {"times": [time - 0.08 for time in row["times"]]} for row in map(json.loads, rows)]
+    rows = [
+        row | {"times": [time - 0.08 for time in row["times"]]} for row in map(json.loads, rows)
+    ]
     rows = [row | {"audio": str(tone_corpus.with_name(row["audio"]))} for row in rows]
     (folder / "clips.jsonl").write_text("\n".join(map(json.dumps, rows)))
     Preparation(folder / "clips.jsonl", folder / "data", str(folder / "encoder_model.pt")).run()

@@ -105,7 +105,7 @@ def _upstream(width: int, heads: int, layers: int) -> Settings:
         "steps": 200_000,
         "epochs": 100,
     }
-    stage |= {"batch": 8_192, "accumulation": 2, "dropout": 0.1, "recompute": width >= 1_024}
+    stage |= {"accumulation": 8, "dropout": 0.1, "recompute": width >= 1_024}
     network = stage | {"optimiser": "adamw", "learning_rate": 3.25e-4, "weight_decay": 0.01}
     design = {"layout": "plain", "backbone": "transformer", "prompt_seconds": 3}
     return design | {"ar": network, "nar": network}

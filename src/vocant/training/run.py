@@ -55,7 +55,7 @@ class Run:
         base = model_file(str(given["from"])) if "from" in given else None
         recipe = recipe_for(given, data, base)
         device = torch_device(self.device)
-        accelerator = _accelerator(recipe, device, self.threads)
+        accelerator = accelerator_for(recipe, device, self.threads)
         leading = accelerator.is_main_process
         if accelerator.num_processes > 1:
             device = accelerator.device
@@ -135,7 +135,7 @@ class Run:
 def recipe_for(given: Settings, data: Dataset, base: ModelFile | None) -> Recipe:
     """Fill the user's settings in from a preset, or from what suits adapting this model."""
     settings = {key: value for key, value in given.items() if key not in ("preset", "from")}
-    decoder = recipes.KNOWN_DECODER if has_decoder(data.codec) else recipes.NEW_DECODER
+    decoder = recipes.KNOWN_DECODER if base or has_decoder(data.codec) else recipes.NEW_DECODER
     if base is None:
         if (preset := str(given.get("preset", "tiny"))) not in recipes.PRESETS:
             raise VocantError(
@@ -144,7 +144,7 @@ def recipe_for(given: Settings, data: Dataset, base: ModelFile | None) -> Recipe
         recipe = validated(Recipe, merged(decoder, recipes.PRESETS[preset], settings))
     else:
         if base.architecture == design.ARCHITECTURE:
-            defaults = merged(recipes.KNOWN_DECODER, recipes.ADAPTING_VALLE)
+            defaults = merged(decoder, recipes.ADAPTING_VALLE)
         else:
             lora = recipes.LORA if settings.get("lora") else {}
             defaults = merged(decoder, recipes.ADAPTING_OUTETTS, lora, {"layout": "outetts"})
@@ -177,7 +177,7 @@ def _identity(
     return identity
 
 
-def _accelerator(recipe: Recipe, device: torch.device, threads: int | None) -> Accelerator:
+def accelerator_for(recipe: Recipe, device: torch.device, threads: int | None) -> Accelerator:
     precision: str = recipe.precision
     if precision == "auto":  # bfloat16 is fast where the hardware has it, and far slower if not
         if device.type == "cuda":

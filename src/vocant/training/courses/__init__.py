@@ -7,6 +7,7 @@ import torch
 from vocant.codecs import stored
 from vocant.codecs.decoders import has_decoder
 from vocant.errors import VocantError
+from vocant.families.outetts import OWN_CODEC
 from vocant.loading import decoder_in
 from vocant.speech import Speech
 from vocant.training.data.dataset import Dataset
@@ -16,7 +17,7 @@ from vocant.training.recipe import Recipe
 from vocant.weights.gguf import ModelFile
 from vocant.weights.writing import Stored, compact, write_model
 
-MODEL, CODEC = "model.gguf", "codec.gguf"
+MODEL, CODEC = "model.gguf", OWN_CODEC
 MOST_VOICES = 100
 
 
@@ -62,3 +63,11 @@ class Course:
     def trained(self, name: str, prefix: str) -> dict[str, Stored]:
         weights = self.lessons[name].weights() if name in self.lessons else {}
         return {prefix + key: compact(each.detach().cpu().numpy()) for key, each in weights.items()}
+
+
+def require_codes_of(codec: ModelFile, data: Dataset) -> None:
+    levels = stored.CodecShape.of(codec).levels
+    if (stored.fingerprint(codec), levels) != (stored.fingerprint(data.codec), data.shape.levels):
+        raise VocantError(
+            f"{data.folder} is in the codes of another codec: prepare it with --codec {codec.path}"
+        )

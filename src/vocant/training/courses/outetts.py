@@ -12,15 +12,16 @@ from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
 from vocant.backends.torch.layers import TorchBackend
 from vocant.errors import VocantError
+from vocant.families.outetts import own_vocoder
 from vocant.families.outetts_grammar import FRAME_RATE, MARKS
 from vocant.files import replacing
-from vocant.loading import load
+from vocant.loading import load, vocoder_file
 from vocant.networks.blocks import TransformerShape, heads_of
 from vocant.networks.stored import transformer_settings
 from vocant.networks.transformer import Transformer
 from vocant.speech import Speech
 from vocant.text.segments import written_form
-from vocant.training.courses import MODEL, Course
+from vocant.training.courses import MODEL, Course, require_codes_of
 from vocant.training.data.dataset import Dataset
 from vocant.training.lessons.outetts import OuteLesson, speaker_of
 from vocant.training.recipe import Recipe, Stage
@@ -42,10 +43,10 @@ class OuteCourse(Course):
         base: ModelFile | None, vocoder: str | None,
     ) -> None:  # fmt: skip
         self._own_codec, self._vocoder = data.shape.kind != "wavtokenizer", vocoder
-        published = base and not base.setting("vocant.own_codec", bool, False)
-        if (data.shape.levels, data.shape.frame_rate) != (1, FRAME_RATE) or (
-            published and self._own_codec
-        ):
+        codec, fits = data.codec, (data.shape.levels, data.shape.frame_rate) == (1, FRAME_RATE)
+        if base and (beside := own_vocoder(base)):
+            require_codes_of(codec := vocoder_file(beside), data)
+        elif not fits or (base and self._own_codec):
             raise VocantError(
                 f"OuteTTS needs other codes: prepare {data.folder} with --codec wavtokenizer"
             )
@@ -53,7 +54,7 @@ class OuteCourse(Course):
             raise VocantError(
                 f"OuteTTS needs aligned words: prepare {data.folder} without --no-align"
             )
-        super().__init__(data, recipe, device, data.codec)
+        super().__init__(data, recipe, device, codec)
 
         with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             start = base or _blank(data, recipe.ar, Path(folder, MODEL))

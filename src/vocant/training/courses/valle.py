@@ -7,7 +7,6 @@ from typing import cast, get_args
 import numpy as np
 import torch
 
-from vocant.codecs import stored
 from vocant.errors import VocantError
 from vocant.families.valle.cues import Task
 from vocant.families.valle.design import ARCHITECTURE, Design, LayoutName
@@ -17,7 +16,7 @@ from vocant.loading import load
 from vocant.networks.stored import transformer_settings
 from vocant.speech import Speech
 from vocant.text.segments import written_form
-from vocant.training.courses import MODEL, Course
+from vocant.training.courses import MODEL, Course, require_codes_of
 from vocant.training.data.dataset import Dataset
 from vocant.training.lessons.valle import ValleLesson
 from vocant.training.recipe import Recipe
@@ -32,8 +31,9 @@ class ValleCourse(Course):
         if data.shape.kind == "wavtokenizer":
             raise VocantError("WavTokenizer's codes serve only OuteTTS: train --from one")
         if base:
-            _require_alike(data, base)
-            known = Design.of(base)
+            require_codes_of(base, data)
+            if (known := Design.of(base)).accent != data.accent:
+                raise VocantError(f"prepare the data with the model's --accent, {known.accent}")
             # A table keeps the rows of tasks that the model once learned, so it keeps the tasks.
             tasks = tuple(task for task in get_args(Task) if task in (*known.tasks, *recipe.tasks))
             self._design = replace(known, tasks=tasks)
@@ -81,13 +81,3 @@ class ValleCourse(Course):
         if "speak" not in self._design.tasks:
             return None
         return load(folder / MODEL).say(written_form(self.data[self.sampled].spoken), seed=0)
-
-
-def _require_alike(data: Dataset, base: ModelFile) -> None:
-    codes = [(stored.fingerprint(f), stored.CodecShape.of(f).levels) for f in (base, data.codec)]
-    if codes[0] != codes[1]:
-        raise VocantError(
-            f"{data.folder} is in the codes of another codec: prepare it with --codec {base.path}"
-        )
-    if (accent := Design.of(base).accent) != data.accent:
-        raise VocantError(f"{base.path} reads {accent}: prepare the data with --accent {accent}")
