@@ -25,7 +25,8 @@ from vocant.training.courses.valle import ValleCourse
 from vocant.training.data.dataset import Dataset
 from vocant.training.data.preparation import Preparation
 from vocant.training.learner import Learner
-from vocant.training.recipe import PRESETS, CodecRecipe
+from vocant.training.presets import PRESETS, recipe_for
+from vocant.training.recipe import CodecRecipe
 
 SENTENCES = Path(__file__).with_name("prose.txt").read_text("utf-8").splitlines()
 LIKE_ENCODEC = CodecRecipe(sample_rate=24_000, fft_size=1280, hop=320, stack=1, levels=8)
@@ -119,7 +120,7 @@ def training(folder: Path, preset: str) -> None:
     )
     one_pass = {"accumulation": 1}
     given = {"preset": preset, "layout": "plain", "ar": one_pass, "nar": one_pass}
-    recipe = run.recipe_for(given, data, None)
+    recipe = recipe_for(given, data, None)
     accelerator = run.accelerator_for(recipe, device, None)
     lessons, learners, report = ValleCourse(data, recipe, device, None).lessons, [], []
     for name in ("ar", "nar"):

@@ -51,8 +51,6 @@ def main() -> int:
     parser.add_argument("--codes", type=Path, help="a (1, levels, frames) tensor, such as qnt.pt")
     parser.add_argument("--steps", type=int, default=150, help="for the AR network")
     arguments = parser.parse_args()
-    logging.getLogger("vocant").setLevel(logging.INFO)
-    logging.getLogger("vocant").addHandler(logging.StreamHandler())
 
     data = prepare(arguments.folder, arguments.codec, arguments.codes)
     run, wanted = arguments.folder / arguments.backbone, data.codes(data.frames(0))
@@ -83,6 +81,8 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("vocant").setLevel(logging.INFO)
     try:
         sys.exit(main())
     except vocant.VocantError as error:

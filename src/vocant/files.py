@@ -15,6 +15,7 @@ from vocant.errors import VocantError
 
 LARGEST_INPUT = 50_000_000  # bytes of text or JSON; War and Peace has 3 million
 STDIN = "standard input"
+SIGNATURE = b'{\n "maker": "Vocant"'
 ENCODINGS = ["utf-8", "cp1252"]  # tried in this order, unless a byte-order mark says otherwise
 
 
@@ -39,8 +40,12 @@ def downloaded(what: str, address: str, checksum: str, path: Path) -> Path:
 
 def files_under(folder: Path) -> list[Path]:
     """Without hidden ones, such as the copies that macOS leaves in archives."""
+
+    def refuse(error: OSError) -> None:
+        raise VocantError(f"cannot read {error.filename}: {error.strerror}")
+
     found = []
-    for parent, folders, names in os.walk(folder, followlinks=True):
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
         real = Path(parent).resolve()
         folders[:] = [
             name for name in folders
@@ -50,11 +55,11 @@ def files_under(folder: Path) -> list[Path]:
     return sorted(found)
 
 
-def read_text(path: Path | None) -> str:
+def read_text(path: Path | None, largest: int | None = None) -> str:
     """Of a file, or with None of standard input."""
     from bs4.dammit import UnicodeDammit
 
-    text = UnicodeDammit(_read(path), user_encodings=ENCODINGS).unicode_markup
+    text = UnicodeDammit(_read(path, largest), user_encodings=ENCODINGS).unicode_markup
     if text is None or "\0" in text:
         raise VocantError(f"{path or STDIN} is not text in UTF-8, UTF-16 or Windows-1252")
     return text
@@ -67,14 +72,15 @@ def read_json(path: Path) -> Any:
         raise VocantError(f"{path} is not valid JSON: {error}") from error
 
 
-def _read(path: Path | None) -> bytes:
+def _read(path: Path | None, largest: int | None = None) -> bytes:
+    largest = largest or LARGEST_INPUT
     try:
         with path.open("rb") if path else nullcontext(sys.stdin.buffer) as file:
-            data = file.read(LARGEST_INPUT + 1)
+            data = file.read(largest + 1)
     except OSError as error:
         raise VocantError(f"cannot read {path or STDIN}: {error.strerror}") from error
-    if len(data) > LARGEST_INPUT:
-        raise VocantError(f"{path or STDIN} is larger than {LARGEST_INPUT // 10**6} MB")
+    if len(data) > largest:
+        raise VocantError(f"{path or STDIN} is larger than {largest // 10**6} MB")
     return data
 
 
@@ -110,7 +116,7 @@ def working_in(folder: Path, marker: str) -> Iterator[None]:
         names = [path.name for path in folder.iterdir() if not path.name.startswith(".")]
     except OSError as error:
         raise VocantError(f"cannot make the folder {folder}: {error.strerror}") from error
-    if names and marker not in names:
+    if names and not (marker in names and _read(folder / marker).startswith(SIGNATURE)):
         raise VocantError(f"{folder} holds other files: give a new or an empty folder")
     try:
         lock = filelock.FileLock(folder / ".vocant.lock").acquire(blocking=False)
@@ -120,6 +126,12 @@ def working_in(folder: Path, marker: str) -> Iterator[None]:
         for draft in folder.glob(".vocant-*.partial"):  # of a process that was killed
             draft.unlink()
         yield
+
+
+def write_marker(path: Path, **contents: object) -> None:
+    """As JSON that opens with our signature, since a user may have a file of the same name."""
+    with replacing(path) as draft:
+        draft.write_bytes(json.dumps({"maker": "Vocant", **contents}, indent=1).encode())
 
 
 def require_writable(path: Path) -> None:

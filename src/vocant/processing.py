@@ -1,5 +1,6 @@
 """Run a VALL-E's other tasks on a recording: continue it, clean it, or replace words in it."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -20,6 +21,8 @@ from vocant.families.valle.model import Valle
 from vocant.performance import FADE, Request, faded
 from vocant.text.segments import spoken_form
 from vocant.text.words import read_words, require_speech
+
+log = logging.getLogger(__name__)
 
 LONGEST_RECORDING, LONGEST_CONTINUED = 3_600, 20  # seconds
 MOST_WORDS = 60  # and pauses, in a text or a transcript
@@ -86,7 +89,7 @@ class Processing:
     def _edited(self) -> Floats:
         model, order, duration = self._model, self._order, len(self._samples)
         times = np.array([order.start, order.end], float) * model.sample_rate
-        if not 0 <= times[0] <= times[1] <= duration:
+        if not 0 <= times[0] <= times[1] <= duration + model.hop:  # an end may be rounded up
             seconds = duration / model.sample_rate
             raise VocantError(f"start and end must be in order, from 0 to {seconds:.2f} seconds")
         head, middle, tail = np.split(self._samples, times.astype(int))
@@ -139,6 +142,8 @@ class Processing:
                         writer.scheduler.step()
                     if job.error:
                         raise job.error
+                    if take.cut_short:
+                        log.warning("the token limit cut the new words short")
                     results.append(writer.complete(take, cue))
             finally:
                 for job in jobs:

@@ -79,6 +79,8 @@ def test_a_length_penalty_lengthens_stated_words(family, request, oute):
 def test_repetition_aware_sampling_redraws_only_a_recurring_code():
     sampling, odds = Sampling(top_p=0, loop_window=10), [0.1, 0.6, 0.3]
     assert shares(sampling, odds, [1, *[0] * 10]).tolist() == [0, 1, 0]
+    assert shares(Sampling(top_p=0, loop_window=1), odds, [0]).tolist() == [0, 1, 0]
+    assert shares(Sampling(0, loop_window=10), odds, [1] * 10).tolist() == [0, 1, 0]
     np.testing.assert_allclose(shares(sampling, odds, [1, *[0] * 9]), odds, atol=0.03)
 
 

@@ -1,6 +1,7 @@
 """Whatever happens to a run, and however it is shared out, it ends with the same weights."""
 
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -13,7 +14,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from support import tones
 from vocant import VocantError
-from vocant.files import working_in
+from vocant.files import working_in, write_marker
 from vocant.training.optimiser import Optimiser
 from vocant.training.run import CHECKPOINT, SETTINGS, Run
 
@@ -60,6 +61,7 @@ def test_a_stopped_run_resumes_to_the_same_weights(tone_data, unbroken, tmp_path
     process.send_signal(stop)
     complaints = process.communicate()[1]
     assert process.returncode == (-stop if killed else 130), complaints
+    assert (run / "model.gguf").exists()
     assert not torch.equal(*(weights(each)["ar:output.weight"] for each in (run, unbroken)))
 
     Run(tone_data, run, threads=1).train()  # with the settings that it was begun with
@@ -131,10 +133,16 @@ def test_other_settings_do_not_spoil_a_run(tone_data, unbroken):
 
 @pytest.mark.parametrize(("notes", "cause"), [('{"format": 99}', "newer Vocant"), ("[", "damaged")])
 def test_a_checkpoint_that_cannot_be_read(tone_data, tmp_path, notes, cause):
-    (tmp_path / SETTINGS).write_text("{}")
+    write_marker(tmp_path / SETTINGS)
     save_file({"a": torch.ones(1)}, tmp_path / CHECKPOINT, {"vocant": notes})
     with pytest.raises(VocantError, match=cause):
         tones.train(tone_data, tmp_path, 4)
+
+
+def test_a_model_without_its_checkpoint_is_not_overwritten(tone_data, unbroken, tmp_path):
+    run = shutil.copytree(unbroken, tmp_path / "run", ignore=shutil.ignore_patterns(CHECKPOINT))
+    with pytest.raises(VocantError, match="holds a model, but no checkpoint"):
+        Run(tone_data, run).train()
 
 
 def test_a_diverged_run_says_so_and_saves_nothing(tone_data, tmp_path):

@@ -48,7 +48,7 @@ def test_other_designs(tone_data, tmp_path, layout, backbone, networks):
         tone_data, tmp_path, steps, layout=layout, backbone=backbone, networks=networks
     )
     tts = vocant.load(model)
-    for options in ({"temperature": 0, "loop_window": 0}, {"beams": 2}):
+    for options in ({"temperature": 0}, {"beams": 2}):
         assert tones.words_in(tts.say("blue red green", **options).samples) == WORDS[:3]
 
 

@@ -78,9 +78,10 @@ class Sampling:
         scores, outputs = self.scores(logits, ask), ask.among.outputs
         candidates, weights = self.odds(scores)
         picked = int(outputs[candidates[_draw(weights, rng)]])
-        if self.loop_window and ask.among.of_codes:
-            share = (_last(ask.history, self.loop_window).count(picked) + 1) / self.loop_window
-            if share > self.loop_threshold:  # stuck: draw again, from the model's own odds
+        if self.loop_window and self.temperature and ask.among.of_codes:
+            earlier = _last(ask.history, self.loop_window).count(picked)
+            if earlier and (earlier + 1) / self.loop_window > self.loop_threshold:
+                # It may be stuck, so draw again from the model's own odds.
                 return int(outputs[_draw(np.exp(scores - scores.max()), rng)])
         return picked
 

@@ -1,6 +1,5 @@
 """`vocant evaluate`: have a model read sentences, judge each, and write a page of them."""
 
-import json
 import logging
 import time
 from collections.abc import Callable, Sequence
@@ -18,7 +17,7 @@ from vocant.audio.spectra import Floats, Framing
 from vocant.errors import VocantError
 from vocant.evaluation.transcriber import Transcriber
 from vocant.evaluation.voiceprint import Voiceprinter
-from vocant.files import files_under, read_text, replacing, working_in
+from vocant.files import files_under, read_text, replacing, working_in, write_marker
 from vocant.progress import progress_bar
 from vocant.speech import Speech
 from vocant.synthesizer import Synthesizer
@@ -65,7 +64,7 @@ def evaluate(
     similarity = _judge_of_voices(tts, options.get("voice"), references)
     transcribe, readings = Transcriber(whisper), []
     with working_in(folder, FIGURES), progress_bar("evaluating", len(texts)) as advance:
-        (folder / FIGURES).write_text("{}")
+        write_marker(folder / FIGURES)
         for old in [*folder.glob(PAGE), *folder.glob("sentence-*.[wp][an][vg]")]:
             old.unlink()
         for number, text in enumerate(texts):
@@ -95,12 +94,9 @@ def _publish(folder: Path, readings: list[Reading], word_error: float, whisper: 
     ]
     figures = {"word_error": word_error, "similarity": similarity, "speed": speed}
     page = jinja2.Template(TEMPLATE.read_text("utf-8"), autoescape=True)
-    for name, contents in [
-        (FIGURES, json.dumps({**figures, "sentences": list(map(asdict, readings))}, indent=1)),
-        (PAGE, page.render(summary=summary, readings=readings)),
-    ]:
-        with replacing(folder / name) as draft:
-            draft.write_text(contents, encoding="utf-8")
+    write_marker(folder / FIGURES, **figures, sentences=list(map(asdict, readings)))
+    with replacing(folder / PAGE) as draft:
+        draft.write_text(page.render(summary=summary, readings=readings), encoding="utf-8")
     return "\n".join([*summary, f"page: {folder / PAGE}"])
 
 

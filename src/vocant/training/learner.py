@@ -78,17 +78,15 @@ class Learner:
             for key, value in self._optimiser.state.get(parameter, {}).items()
         }
 
-    def restore(self, state: dict[str, Tensor]) -> None:
-        for label, tensor in state.items():
-            name, _, key = label.partition("/")
-            parameter = self.lesson.parameters[name]
-            if not key:
-                parameter.data.copy_(tensor)
-            else:  # AdamW counts its steps on the CPU unless it is fused
-                counted = key == "step" and not self._optimiser.defaults["fused"]
-                self._optimiser.state[parameter][key] = (
-                    tensor if counted else tensor.to(parameter.device)
-                )
+    def restore(self, label: str, tensor: Tensor) -> None:
+        name, _, key = label.partition("/")
+        parameter = self.lesson.parameters[name]
+        if not key:
+            parameter.data.copy_(tensor)
+        elif key == "step" and not self._optimiser.defaults["fused"]:  # then counted on the CPU
+            self._optimiser.state[parameter][key] = tensor
+        else:
+            self._optimiser.state[parameter][key] = tensor.to(parameter.device)
 
     def _average_gradients(self, scored: int) -> None:
         """Over all the step's scored positions, of which each process has a different number."""

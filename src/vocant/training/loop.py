@@ -7,64 +7,48 @@ import logging
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import torch
-from accelerate import Accelerator
 
 from vocant.errors import VocantError
 from vocant.progress import progress_bar
-from vocant.training.checkpoints import load_checkpoint, save_checkpoint
+from vocant.training.checkpoints import Checkpoint
 from vocant.training.learner import Learner
 from vocant.training.monitor import Monitor
-from vocant.training.recipe import Settings
 
 log = logging.getLogger(__name__)
 
 
-def train(
-    learners: dict[str, Learner],
-    accelerator: Accelerator,
-    checkpoint: Path,
-    identity: Settings,
-    checkpoint_seconds: float,
-    monitor: Callable[[int], Monitor],
-) -> None:
-    """`identity` is what a checkpoint must agree with. `monitor` is made from the first tick."""
-    ticks = max(learner.steps for learner in learners.values())
-    first = (
-        load_checkpoint(checkpoint, learners, accelerator, identity) if checkpoint.exists() else 0
-    )
-    if first:
-        log.info("going on from step %d of %d", first, ticks)
-    saved = time.monotonic()
-    with (
-        monitor(first) as watcher,
-        progress_bar("training", ticks, first) as advance,
-        _deferring_interrupts() as interrupted,
-    ):
-        for tick in range(first + 1, ticks + 1):
+def train(checkpoint: Checkpoint, done: int, checkpoint_seconds: float, monitor: Monitor) -> None:
+    """A tick is a step of the network that takes the most."""
+    learners, accelerator = checkpoint.learners, checkpoint.accelerator
+    ticks, saved = max(learner.steps for learner in learners.values()), time.monotonic()
+    if done:
+        log.info("going on from step %d of %d", done, ticks)
+    with progress_bar("training", ticks, done) as advance, _deferring_interrupts() as interrupted:
+        for tick in range(done + 1, ticks + 1):
             for name, learner in learners.items():
                 if (step := (tick - 1) * learner.steps // ticks) < tick * learner.steps // ticks:
-                    watcher.note(name, tick, learner.step(step))
+                    monitor.note(name, tick, learner.step(step))
             advance()
+
+            # If one process wishes it, all do.
             wishes = [interrupted.is_set(), time.monotonic() > saved + checkpoint_seconds]
-            stop, due = accelerator.reduce(
-                torch.tensor(wishes, device=accelerator.device).int()
-            ).tolist()
+            votes = torch.tensor(wishes, dtype=torch.int32, device=accelerator.device)
+            stop, due = accelerator.reduce(votes).tolist()
             if (stop or due or tick == ticks) and accelerator.is_main_process:
                 _require_numbers(learners, tick)
-                save_checkpoint(checkpoint, learners, accelerator, identity, tick)
-                if due and not stop and tick < ticks:
-                    watcher.review(tick, learners)
+                checkpoint.save(tick)
             if stop:
+                monitor.export()
                 log.info("saved step %d of %d: run it again to go on", tick, ticks)
                 raise KeyboardInterrupt
-            if due:
+            if due and tick < ticks:
+                monitor.review(tick, learners)
                 saved = time.monotonic()
-        watcher.review(ticks, learners)
+        monitor.review(ticks, learners)
 
 
 def _require_numbers(learners: dict[str, Learner], tick: int) -> None:

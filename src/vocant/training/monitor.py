@@ -2,13 +2,12 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
 from torch.utils.tensorboard import SummaryWriter
 
-from vocant.speech import Speech
+from vocant.training.courses import Course
 from vocant.training.learner import Learner, pooled
 from vocant.training.lessons import Score
 
@@ -20,12 +19,9 @@ STEPS_PER_POINT = 20
 class Monitor(ExitStack):
     """With no folder it does nothing, as in all processes but the first."""
 
-    def __init__(
-        self, folder: Path | None, publish: Callable[[], Speech | None], tick: int
-    ) -> None:
-        """`publish` writes the model's files, and returns a sample of its speech."""
+    def __init__(self, folder: Path | None, course: Course, tick: int) -> None:
         super().__init__()
-        self._folder, self._publish = folder, publish
+        self._folder, self._course = folder, course
         self._recent: dict[str, list[dict[str, Score]]] = defaultdict(list)
         if folder:
             self._curves = SummaryWriter(folder / "curves", purge_step=tick + 1)
@@ -37,6 +33,10 @@ class Monitor(ExitStack):
             if len(self._recent[name]) == STEPS_PER_POINT:
                 self._plot(f"{name} training", tick, pooled(self._recent.pop(name)))
 
+    def export(self) -> None:
+        if self._folder:
+            self._course.export(self._folder)
+
     def review(self, tick: int, learners: dict[str, Learner]) -> None:
         if not self._folder:
             return
@@ -44,7 +44,8 @@ class Monitor(ExitStack):
             self._plot(f"{name} training", tick, pooled(self._recent.pop(name, [])))
             if summary := self._plot(f"{name} held out", tick, learner.validate()):
                 log.info("step %d, %s on held-out data: %s", tick, name, summary)
-        if sample := self._publish():
+        self.export()
+        if sample := self._course.sample(self._folder):
             (self._folder / "samples").mkdir(exist_ok=True)
             sample.save(self._folder / "samples" / f"{tick:07}.wav")
             self._curves.add_audio("sample", sample.samples, tick, sample.sample_rate)

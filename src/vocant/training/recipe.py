@@ -1,4 +1,4 @@
-"""Everything that decides a training run apart from its data, and the presets."""
+"""Everything that decides a training run apart from its data."""
 
 import tomllib
 from pathlib import Path
@@ -93,46 +93,6 @@ class Recipe(Strict):
 
 
 STAGES = ("ar", "nar", "decoder")
-SIZES = ("layers", "width", "heads", "hidden")
-ARCHITECTURE = ("layout", "backbone", "networks", "prompt_seconds")
-
-
-def _upstream(width: int, heads: int, layers: int) -> Settings:
-    stage: Settings = {
-        "width": width,
-        "heads": heads,
-        "layers": layers,
-        "steps": 200_000,
-        "epochs": 100,
-    }
-    stage |= {"accumulation": 8, "dropout": 0.1, "recompute": width >= 1_024}
-    network = stage | {"optimiser": "adamw", "learning_rate": 3.25e-4, "weight_decay": 0.01}
-    design = {"layout": "plain", "backbone": "transformer", "prompt_seconds": 3}
-    return design | {"ar": network, "nar": network}
-
-
-PRESETS: dict[str, Settings] = {
-    "tiny": {
-        "ar": {"layers": 4, "hidden": 512, "steps": 2_000, "epochs": 20},
-        "nar": {"layers": 3, "hidden": 512, "steps": 1_000, "epochs": 20},
-    },
-    "quarter": _upstream(256, 4, 12),
-    "half": _upstream(512, 8, 12),
-    "full": _upstream(1_024, 16, 12),
-    "double": _upstream(1_024, 16, 24),
-    "codec": {"layout": "none"},
-}
-NEW_DECODER = {"decoder": {"layers": 5, "hidden": 576, "steps": 2_500}}
-KNOWN_DECODER = {"decoder": {"steps": 400, "epochs": 20, "learning_rate": 1.5e-3}}
-ADAPTING_VALLE = {
-    "ar": {"steps": 1_000, "epochs": 4, "learning_rate": 1e-3, "warm_up": 0.05},
-    "nar": {"steps": 1_000, "epochs": 8, "learning_rate": 1e-3, "warm_up": 0.05},
-}
-ADAPTING_OUTETTS = {
-    "ar": {"steps": 1_000, "epochs": 3, "optimiser": "adamw", "learning_rate": 3e-5}
-    | {"weight_decay": 0.0, "warm_up": 0.05, "batch": 1_024, "accumulation": 4, "recompute": True}
-}
-LORA = {"ar": {"learning_rate": 3e-4}}
 
 
 def read_settings(path: Path) -> Settings:

@@ -2,34 +2,30 @@
 
 import ctypes
 import hashlib
-import json
 import logging
 import platform
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
 import torch
 from accelerate import Accelerator
 
 from vocant.backends.devices import thread_count, torch_device
-from vocant.codecs.decoders import has_decoder
 from vocant.errors import VocantError
-from vocant.families.valle import design
-from vocant.files import read_json, replacing, working_in
+from vocant.files import read_json, replacing, working_in, write_marker
 from vocant.loading import model_file
-from vocant.speech import Speech
 from vocant.text.segments import written_form
 from vocant.training import loop
-from vocant.training import recipe as recipes
+from vocant.training.checkpoints import Checkpoint
 from vocant.training.courses import Course
 from vocant.training.courses.outetts import OuteCourse
 from vocant.training.courses.valle import ValleCourse
 from vocant.training.data.dataset import Dataset
 from vocant.training.learner import Learner
 from vocant.training.monitor import Monitor
-from vocant.training.recipe import Recipe, Settings, merged, validated
+from vocant.training.presets import recipe_for
+from vocant.training.recipe import STAGES, Recipe, Settings
 from vocant.weights.gguf import ModelFile
 
 log = logging.getLogger(__name__)
@@ -37,6 +33,7 @@ log = logging.getLogger(__name__)
 SETTINGS, CHECKPOINT, HELD_OUT = "run.json", "checkpoint.safetensors", "held-out.txt"
 # These change how a step is computed, but not what it computes.
 MEANS = {"precision", "checkpoint_seconds", "batch", "accumulation", "recompute", "chunk"}
+FEWEST_MINUTES = 60
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 
@@ -67,21 +64,17 @@ class Run:
                 name: Learner(lesson, getattr(recipe, name), recipe.seed, accelerator)
                 for name, lesson in course.lessons.items()
             }
-            if not learners:
-                raise VocantError(
-                    "there is nothing to train: only a spectral codec's decoder can be"
-                )
+            if not any(learner.steps for learner in learners.values()):
+                raise VocantError("these settings leave nothing to train")
+            identity = _identity(recipe, learners, data, base)
+            checkpoint = Checkpoint(self.folder / CHECKPOINT, learners, accelerator, identity)
             with working_in(self.folder, SETTINGS) if leading else nullcontext():
-                begin = partial(self._begin, given, course, learners, leading)
-                identity = _identity(recipe, learners, data, base)
-                loop.train(
-                    learners,
-                    accelerator,
-                    self.folder / CHECKPOINT,
-                    identity,
-                    recipe.checkpoint_seconds,
-                    begin,
-                )
+                first = self._resume(checkpoint)
+                _announce(given, learners, data, fresh=not base and recipe.layout != "none")
+                if leading:
+                    self._note(given, data)
+                with Monitor(self.folder if leading else None, course, first) as monitor:
+                    loop.train(checkpoint, first, recipe.checkpoint_seconds, monitor)
         except torch.OutOfMemoryError as error:
             raise VocantError(
                 "the GPU ran out of memory: lower batch and raise accumulation, or set recompute"
@@ -103,71 +96,42 @@ class Run:
             return Course(data, recipe, device, data.codec)
         return ValleCourse(data, recipe, device, base)
 
-    def _begin(
-        self,
-        given: Settings,
-        course: Course,
-        learners: dict[str, Learner],
-        leading: bool,
-        tick: int,
-    ) -> Monitor:
-        """Called once any checkpoint has been found to agree with the settings."""
-        data = course.data
-
-        def publish() -> Speech | None:
-            course.export(self.folder)
-            return course.sample(self.folder)
-
-        if leading:
-            sentences = dict.fromkeys(written_form(data[n].spoken) + "\n" for n in data.held_out)
-            notes = json.dumps({"format": 1, "settings": given}, indent=1)
-            for name, text in [(SETTINGS, notes), (HELD_OUT, "".join(sentences))]:
-                with replacing(self.folder / name) as draft:
-                    draft.write_text(text, encoding="utf-8")
-        for name, learner in learners.items():
-            size = sum(each.numel() for each in learner.lesson.parameters.values())
-            log.info(
-                "%s: %.1f million weights to train, in %d steps", name, size / 1e6, learner.steps
-            )
-        return Monitor(self.folder if leading else None, publish, tick)
-
-
-def recipe_for(given: Settings, data: Dataset, base: ModelFile | None) -> Recipe:
-    """Fill the user's settings in from a preset, or from what suits adapting this model."""
-    settings = {key: value for key, value in given.items() if key not in ("preset", "from")}
-    decoder = recipes.KNOWN_DECODER if base or has_decoder(data.codec) else recipes.NEW_DECODER
-    if base is None:
-        if (preset := str(given.get("preset", "tiny"))) not in recipes.PRESETS:
+    def _resume(self, checkpoint: Checkpoint) -> int:
+        """Return how many ticks are done."""
+        first = checkpoint.load() if checkpoint.path.exists() else 0
+        accelerator = checkpoint.accelerator
+        if len(accelerator.gather(torch.tensor([first], device=accelerator.device)).unique()) > 1:
             raise VocantError(
-                f"the preset must be one of {', '.join(recipes.PRESETS)}, not {preset!r}"
+                f"the machines see different checkpoints: they must share {self.folder}"
             )
-        recipe = validated(Recipe, merged(decoder, recipes.PRESETS[preset], settings))
-    else:
-        if base.architecture == design.ARCHITECTURE:
-            defaults = merged(decoder, recipes.ADAPTING_VALLE)
-        else:
-            lora = recipes.LORA if settings.get("lora") else {}
-            defaults = merged(decoder, recipes.ADAPTING_OUTETTS, lora, {"layout": "outetts"})
-        recipe = validated(Recipe, merged(defaults, settings))
-        fixed = [key for key in ("preset", *recipes.ARCHITECTURE) if key in given]
-        fixed += [
-            f"{s}.{key}" for s in recipes.STAGES for key in recipes.SIZES if key in given.get(s, {})
-        ]
-        if fixed:
-            raise VocantError(f"{fixed[0]} cannot be set: --from takes it from the model")
-    if recipe.lora and not (base and recipe.layout == "outetts"):
-        raise VocantError("LoRA is for fine-tuning an OuteTTS: name one with --from")
-    if recipe.layout in ("outetts", "none") and (
-        idle := {"backbone", "networks", "tasks"} & given.keys()
-    ):
-        raise VocantError(f"{min(idle)} can be set only for a VALL-E")
-    return recipe
+        if not first and any(self.folder.glob("*.gguf")):
+            raise VocantError(f"{self.folder} holds a model, but no checkpoint: give a new folder")
+        return first
+
+    def _note(self, given: Settings, data: Dataset) -> None:
+        write_marker(self.folder / SETTINGS, format=1, settings=given)
+        sentences = dict.fromkeys(written_form(data[n].spoken) + "\n" for n in data.held_out)
+        with replacing(self.folder / HELD_OUT) as draft:
+            draft.write_text("".join(sentences), encoding="utf-8")
+
+
+def _announce(given: Settings, learners: dict[str, Learner], data: Dataset, fresh: bool) -> None:
+    for name, learner in learners.items():
+        size = sum(each.numel() for each in learner.lesson.parameters.values())
+        log.info("%s: %.1f million weights to train, in %d steps", name, size / 1e6, learner.steps)
+    for name in STAGES:
+        if name not in learners and given.get(name, {}).keys() - {"steps", "epochs"}:
+            log.warning("[%s] is not used: this run trains no such network", name)
+    if fresh and data.minutes < FEWEST_MINUTES:
+        log.warning("%.1f minutes will hardly teach a new model: try --from builtin", data.minutes)
+    if not len(data.held_out):
+        log.warning("there are too few utterances to hold any out, so nothing is validated")
 
 
 def _identity(
     recipe: Recipe, learners: dict[str, Learner], data: Dataset, base: ModelFile | None
 ) -> Settings:
-    identity = recipe.model_dump(exclude={*MEANS, *recipes.STAGES}) | {"data set": data.fingerprint}
+    identity = recipe.model_dump(exclude={*MEANS, *STAGES}) | {"data set": data.fingerprint}
     for name, learner in learners.items():
         stage = getattr(recipe, name).model_dump(exclude=MEANS)
         identity[name] = stage | {"batch x accumulation x processes": learner.positions}
@@ -192,6 +156,8 @@ def accelerator_for(recipe: Recipe, device: torch.device, threads: int | None) -
     accelerator = Accelerator(
         device_placement=False, mixed_precision=precision, cpu=device.type == "cpu"
     )
+    if accelerator.scaler:  # it starts on its first use, which a process with no example would miss
+        accelerator.scaler.scale(torch.zeros((), device=accelerator.device))
     if threads or accelerator.num_processes == 1:  # otherwise the launcher has shared the cores out
         torch.set_num_threads(thread_count(threads))
     if platform.libc_ver()[0] == "glibc":  # keeping freed memory spares thousands of page faults

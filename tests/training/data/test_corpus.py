@@ -63,6 +63,27 @@ def test_speakers_in_a_column(corpus, table):
     assert [clip.speaker for clip in find_clips(corpus)] == ["ann", "7"]
 
 
+@pytest.mark.parametrize("name", ["clip_durations.tsv", "metadata.csv", "invalidated.tsv"])
+def test_other_tables_are_not_taken_for_transcripts(corpus, name):
+    others = {
+        "clip_durations.tsv": "a.wav\t1347\nB.FLAC\t900",
+        "metadata.csv": "file_name,speaker\na.wav,Ann\nB.FLAC,Bob",
+        "invalidated.tsv": "path\tsentence\na.wav\tWrong",
+    }
+    (corpus / name).write_text(others[name])
+    real = "validated.tsv" if name == "invalidated.tsv" else "train.tsv"
+    (corpus / real).write_text(TABLES["common-voice.tsv"], "utf-8")
+    assert [each for each in found(corpus) if not isinstance(each, LeftOut)] == WANTED
+
+
+def test_speakers_lie_below_splits_and_shared_folders(tmp_path):
+    for folder in ("train-clean-100/19/198", "train-clean-100/19/227", "dev-clean/26/495"):
+        (folder := tmp_path / "LibriTTS" / folder).mkdir(parents=True)
+        (folder / "a.wav").touch()
+        (folder / "a.normalized.txt").write_text("Hello")
+    assert [clip.speaker for clip in find_clips(tmp_path)] == ["26", "19", "19"]
+
+
 def test_everything_that_makes_no_clip_is_accounted_for(corpus):
     rows = [
         '{"audio": "a", "text": "One"}',
@@ -73,12 +94,15 @@ def test_everything_that_makes_no_clip_is_accounted_for(corpus):
         "{}",
     ]
     (corpus / "clips.jsonl").write_text("\n".join(rows))
+    for name in ("z.sph", "z.txt"):
+        (corpus / name).touch()
     (corpus / "budget.csv").write_text("rent,100")
     reasons = {
         each.what.removeprefix(f"{corpus}/"): each.reason
         for each in find_clips(corpus)
         if isinstance(each, LeftOut)
     }
+    assert "its format" in reasons.pop("z.sph")
     assert "no header" in reasons.pop("budget.csv")
     assert reasons == {
         "clips.jsonl, line 2": "a.wav is listed more than once",

@@ -1,5 +1,6 @@
 import csv
 import os
+import shutil
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 
 from support import tones
 from vocant import VocantError
-from vocant.training.data import pieces, preparation
+from vocant.training.data import pieces, reading
 from vocant.training.data.aligner import forced_path
 from vocant.training.data.dataset import Dataset
 from vocant.training.data.preparation import Preparation
@@ -116,10 +117,10 @@ def test_every_clip_left_out_is_reported(corpus, tmp_path, caplog):
 @pytest.mark.parametrize("torn", ["clips.jsonl", "codes.bin", "audio.bin"])
 def test_it_redoes_only_what_was_lost_or_has_changed(corpus, tmp_path, monkeypatch, torn):
     prepare = Preparation(corpus, tmp_path / "data", align=False)
-    wanted, read, levelled = contents(prepare.run()), [], preparation._levelled
+    wanted, read, levelled = contents(prepare.run()), [], reading.levelled
     monkeypatch.setattr(
-        preparation,
-        "_levelled",
+        reading,
+        "levelled",
         lambda path, *rest: read.append(path.name) or levelled(path, *rest),
     )
     os.truncate(tmp_path / "data" / torn, (tmp_path / "data" / torn).stat().st_size - 3)
@@ -132,12 +133,23 @@ def test_it_redoes_only_what_was_lost_or_has_changed(corpus, tmp_path, monkeypat
 
 
 def test_folders_that_it_must_not_write_to(corpus, tmp_path):
+    (corpus / "dataset.json").write_text('{"mine": true}')
     with pytest.raises(VocantError, match="holds other files"):
         Preparation(corpus, corpus, align=False).run()
     Preparation(corpus, tmp_path / "data", align=False).run()
     with pytest.raises(VocantError, match="prepared with another codec"):
         Preparation(corpus, tmp_path / "data", levels=2, align=False).run()
-    assert Dataset(tmp_path / "data").shape.levels == 6
+    (other := tmp_path / "other").mkdir()
+    for name in ("0.wav", "0.txt"):
+        shutil.copy(corpus / name, other)
+    with pytest.raises(VocantError, match="made of other recordings"):
+        Preparation(other, tmp_path / "data", align=False).run()
+    data = Dataset(tmp_path / "data")
+    assert (data.shape.levels, len(data.index)) == (6, 3)
+
+    (tmp_path / "moved").mkdir()
+    moved = corpus.rename(tmp_path / "moved" / corpus.name)
+    assert Preparation(moved, data.folder, align=False).run().fingerprint == data.fingerprint
 
 
 def test_no_sentence_is_both_trained_on_and_held_out(tone_data):

@@ -18,6 +18,7 @@ from vocant.speech import Speech
 from vocant.text.segments import written_form
 from vocant.training.courses import MODEL, Course, require_codes_of
 from vocant.training.data.dataset import Dataset
+from vocant.training.lessons.scenes import Scenes
 from vocant.training.lessons.valle import ValleLesson
 from vocant.training.recipe import Recipe
 from vocant.weights.gguf import ModelFile
@@ -55,9 +56,10 @@ class ValleCourse(Course):
 
         layout = Layout(self._design, data.shape.levels, data.shape.size)
         names = ["ar", "nar"] if layout.has_nar and self._design.networks == "separate" else ["ar"]
+        scenes = Scenes(data, replace(self._design, tasks=recipe.tasks), self._prompt_frames)
         self._networks = {
             name: ValleLesson(
-                name, data, layout, self._prompt_frames,
+                name, data, layout, scenes,
                 getattr(recipe, name), base or recipe.backbone, device,
             )
             for name in names

@@ -1,6 +1,7 @@
 """Find a corpus's clips, and account for every recording and every row that makes none."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from vocant.files import files_under, read_text
 from vocant.training.data import manifests
 
 TRANSCRIPTS = (".normalized.txt", ".txt", ".lab")  # beside a recording, the most wanted first
-NOT_SPEAKERS = {"wav", "wavs", "audio", "clips", "data", "recordings"}  # as names of folders
+NOT_A_SPEAKER = re.compile(r"(?i)wavs?|audio|clips|data|recordings|\.\.|(train|dev|test|valid)\b.*")
 
 
 @dataclass(frozen=True)
@@ -52,12 +53,17 @@ class _Corpus:
     def __init__(self, root: Path) -> None:
         self._root, files = root, files_under(root)
         self._files = {str(path).lower(): path for path in files}
-        self._recordings = [path for path in files if path.suffix.lower() in audio.SUFFIXES]
+        self._recordings = [
+            path for path in files if path.suffix.lower() in audio.SUFFIXES and path.is_file()
+        ]
         self.manifests = [
             path for path in files
             if path.suffix.lower() in manifests.SUFFIXES
             and (path.parent == root or path.stem.lower() in ("metadata", "manifest"))
         ]  # fmt: skip
+        # Common Voice's other tables are parts of this one, or clips that its listeners rejected.
+        self.manifests = [p for p in self.manifests if p.name == "validated.tsv"] or self.manifests
+        self._shared = os.path.commonprefix(list(map(self._folders, self._recordings)))  # noqa: RUF071
         self._named = defaultdict(list)
         for path in self._recordings:
             for name in (path.name, path.stem):
@@ -84,6 +90,13 @@ class _Corpus:
                 yield Clip(path, self._speaker_of(path), read_text(beside[0]))
             except VocantError as error:
                 yield LeftOut(str(path), str(error))
+        known = {str(path.with_suffix("")).lower() for path in self._recordings}
+        for name, path in self._files.items():
+            stem = os.path.splitext(name)[0]  # noqa: PTH122
+            if stem not in known and f"{stem}.txt" in self._files and not name.endswith(".txt"):
+                yield LeftOut(
+                    str(path), "it has a transcript, but its format is not one that is read"
+                )
 
     def _clip(self, row: manifests.Row, manifest: Path) -> Clip:
         name, text = str(row.get("audio") or "").strip(), row.get("text")
@@ -111,7 +124,11 @@ class _Corpus:
         return within or near
 
     def _speaker_of(self, path: Path) -> str:
-        """The topmost folder within the corpus, or else the corpus's own name."""
-        folders = path.parent.relative_to(self._root).parts if self._root in path.parents else ()
-        names = [name for name in folders if name.lower() not in {*NOT_SPEAKERS, ".."}]
-        return (names[0] if names else self._root.resolve().name or "voice").lower()
+        """The topmost folder that tells recordings apart, or else the last that they all share."""
+        folders = self._folders(path)
+        names = folders[len(self._shared) :] or folders[::-1]
+        return names[0] if names else self._root.resolve().name.lower() or "voice"
+
+    def _folders(self, path: Path) -> list[str]:
+        parts = path.parent.relative_to(self._root).parts if self._root in path.parents else ()
+        return [name.lower() for name in parts if not NOT_A_SPEAKER.fullmatch(name)]

@@ -26,7 +26,7 @@ from vocant.audio.spectra import Floats
 from vocant.codecs import Codes
 from vocant.codecs.stored import CodecShape, fingerprint
 from vocant.errors import VocantError
-from vocant.files import read_json, replacing
+from vocant.files import read_json, replacing, write_marker
 from vocant.text.phonemes import STRESSES
 from vocant.weights.gguf import ModelFile
 
@@ -110,6 +110,10 @@ class Dataset:
     def samples(self, frames: Numbers) -> Floats:
         return np.array(self._audio[frames], np.float32).ravel() / np.float32(FULL_SCALE)
 
+    @property
+    def minutes(self) -> float:
+        return float(self.index["frames"].sum()) / self.shape.frame_rate / 60
+
     @cached_property
     def by_speaker(self) -> list[Numbers]:
         """Each speaker's utterances to train on, shortest first."""
@@ -187,8 +191,7 @@ class DatasetWriter(ExitStack):
 
 
 def write_summary(folder: Path, settings: dict[str, Any], **findings: object) -> None:
-    with replacing(folder / SUMMARY) as draft:
-        draft.write_text(json.dumps({"format": FORMAT, "settings": settings, **findings}, indent=1))
+    write_marker(folder / SUMMARY, format=FORMAT, settings=settings, **findings)
 
 
 def pcm(samples: Floats) -> NDArray[np.int16]:

@@ -14,6 +14,8 @@ from vocant.files import read_text
 
 SUFFIXES = (".csv", ".tsv", ".jsonl")
 DELIMITERS = "|\t;,"
+LARGEST = 500_000_000  # bytes, or two million clips
+OPENING = 200_000  # characters, which tell a table's form
 MOST_TITLE_ROWS = 20
 # The names of each column, the most wanted first, in lower case and without spaces or underscores.
 COLUMNS = {
@@ -30,20 +32,25 @@ Row = dict[str, Any]  # by the keys of COLUMNS, or {"fault": why it cannot be re
 
 def read_manifest(path: Path, is_audio: Callable[[str], bool]) -> Iterator[tuple[int, Row]]:
     """Yield each row with its line's number."""
-    text = read_text(path)
+    text = read_text(path, LARGEST)
     if path.suffix.lower() == ".jsonl":
         lines = enumerate(re.split(r"\r\n?|\n", text), 1)
         return ((number, _json_row(line)) for number, line in lines if line.strip())
-    tables = {delimiter: _table(text, delimiter) for delimiter in DELIMITERS}
+    tables = {delimiter: _table(text[:OPENING], delimiter) for delimiter in DELIMITERS}
     for delimiter, table in tables.items():
         for at, (_, cells) in enumerate(table[:MOST_TITLE_ROWS]):
             if {"audio", "text"} <= (columns := _columns(cells)).keys():
-                return _below_header(table[at + 1 :], columns, len(cells), delimiter)
+                return _below_header(
+                    _table(text, delimiter)[at + 1 :], columns, len(cells), delimiter
+                )
     for delimiter, table in tables.items():
-        if any(cells[1:] and is_audio(cells[0].strip()) for _, cells in table):
-            return _without_header(table, delimiter)
+        # Under a header of other columns, or beside mere numbers, recordings have no transcripts.
+        headed = table and "audio" in _columns(table[0][1]) and not is_audio(table[0][1][0])
+        worded = (cells[0] for _, cells in table if re.search(r"[^\W\d]", "".join(cells[1:])))
+        if not headed and any(is_audio(name.strip()) for name in worded):
+            return _without_header(_table(text, delimiter), delimiter)
     raise VocantError(
-        f'{path} has no header with "audio" and "text", and no row that starts with a recording'
+        f'{path} has no header with "audio" and "text", and no row of a recording and words'
     )
 
 

@@ -5,37 +5,29 @@ import hashlib
 import logging
 import random
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Set
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numpy as np
-import torch
-
 from vocant.audio import input as audio
-from vocant.audio.levels import is_silent, sounding, speech_gain
 from vocant.audio.spectra import Floats
 from vocant.backends.devices import thread_count, torch_device
-from vocant.codecs import Codes, stored
+from vocant.codecs import stored
 from vocant.codecs.catalogue import codec_file
-from vocant.codecs.encoders import Encoder
 from vocant.errors import VocantError
 from vocant.families.valle.cues import entries_of
-from vocant.families.valle.layout import LONGEST_ENTRY
 from vocant.files import files_under, replacing, working_in
 from vocant.loading import encoder_in
 from vocant.progress import progress_bar
-from vocant.text.segments import spoken_form
-from vocant.text.words import is_pause, read_words, require_speech
 from vocant.training.data import dataset
 from vocant.training.data.aligner import Aligner
 from vocant.training.data.codebooks import fit_codec
 from vocant.training.data.corpus import Clip, LeftOut, find_clips
-from vocant.training.data.dataset import Dataset, DatasetWriter, Notes
-from vocant.training.data.pieces import MARGIN, Piece, cut
+from vocant.training.data.dataset import Dataset, DatasetWriter
+from vocant.training.data.reading import LONGEST_ALIGNED, Reader, levelled
 from vocant.training.recipe import CodecRecipe
 from vocant.weights.gguf import ModelFile
 from vocant.weights.writing import write_model
@@ -44,12 +36,8 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 REPORT = "left-out.csv"
-LONGEST_ALIGNED, LONGEST_WHOLE, LONGEST_NOISE = 300, 30, 3_600  # seconds
-MOST_CHARACTERS = 10_000  # of a transcript
-PACE = (1.0, 40.0)  # phonemes a second; people say 10 to 20
+LONGEST_NOISE = 3_600  # seconds
 MOST_SHOWN = 10  # clips that were left out
-
-Encoded = tuple[list[Notes], Codes, Floats]
 
 
 @dataclass(frozen=True)
@@ -67,23 +55,25 @@ class Preparation:
     def run(self) -> Dataset:
         found = list(find_clips(self.source))
         left_out = [each for each in found if isinstance(each, LeftOut)]
-        if not (clips := {_key(each): each for each in found if isinstance(each, Clip)}):
+        if not (clips := {_key(x, self.source): x for x in found if isinstance(x, Clip)}):
             raise _nothing_usable(self.source, left_out)
         entries_of(("test",), self.accent)  # a bad accent is no clip's fault
         noises = self._noises()
         aligning = self.align and any(clip.times is None for clip in clips.values())
         device, threads = torch_device(self.device), thread_count(self.threads)
-        settings, write_codec = self._codec(list(clips.values()))
+        codec = codec_file(self.codec, self.levels) if isinstance(self.codec, str) else self.codec
+        settings = self._settings(codec)
 
         with working_in(self.folder, dataset.SUMMARY), ThreadPoolExecutor(threads) as pool:
             self._begin(settings)
             if not (self.folder / dataset.CODEC).exists():
-                write_codec(pool)
+                self._write_codec(codec, list(clips.values()), pool)
             with DatasetWriter(self.folder, settings) as writer:
+                self._account_for(writer.lines.keys(), clips.keys())
                 encoder = encoder_in(ModelFile(self.folder / dataset.CODEC), threads=1)
                 keys = [key for key in clips if key not in writer.lines]
                 aligner = Aligner(device) if aligning and keys else None
-                read = _Reader(encoder, aligner, self.align, self.accent)
+                read = Reader(encoder, aligner, self.align, self.accent)
                 results = _in_order(pool, read, [clips[key] for key in keys], 2 * threads)
                 with progress_bar("preparing", len(clips), len(clips) - len(keys)) as advance:
                     for key, result in zip(keys, results, strict=True):
@@ -101,29 +91,38 @@ class Preparation:
         data = Dataset(self.folder)
         log.info(
             "prepared %d clips: %.1f minutes, in %d utterances of %d speaker(s); left out %d",
-            len(kept), data.index["frames"].sum() / data.shape.frame_rate / 60,
-            len(data.index), len(data.speakers), len(left_out),
+            len(kept), data.minutes, len(data.index), len(data.speakers), len(left_out),
         )  # fmt: skip
         return data
 
-    def _codec(self, clips: list[Clip]) -> tuple[dict[str, Any], Callable[[Executor], None]]:
-        """Return what decides the data set's contents, and what writes its codec."""
-        path, settings = (
-            self.folder / dataset.CODEC,
-            {"alignment": self.align, "accent": self.accent},
-        )
-        if isinstance(recipe := self.codec, CodecRecipe):
-            sounds = _sounds(random.Random(0).sample(clips, len(clips)), recipe.sample_rate)
-            return settings | {"codec": dict(recipe)}, lambda pool: fit_codec(
-                sounds, recipe, pool, path
+    def _settings(self, codec: ModelFile | CodecRecipe) -> dict[str, Any]:
+        """What decides the data set's contents."""
+        settings: dict[str, Any] = {"alignment": self.align, "accent": self.accent}
+        if isinstance(codec, CodecRecipe):
+            return settings | {"codec": dict(codec)}
+        shape = stored.CodecShape.of(codec).first(self.levels)
+        return settings | {"codec": [shape.kind, shape.levels, stored.fingerprint(codec)]}
+
+    def _write_codec(
+        self, codec: ModelFile | CodecRecipe, clips: list[Clip], pool: Executor
+    ) -> None:
+        path = self.folder / dataset.CODEC
+        if isinstance(codec, CodecRecipe):
+            fit_codec(_sounds(clips, codec.sample_rate), codec, pool, path)
+        else:
+            shape = stored.CodecShape.of(codec).first(self.levels)
+            rows = codec.tensor(stored.CODEBOOKS).read()[: shape.levels * shape.size]
+            tensors = stored.codec_tensors(codec) | {stored.CODEBOOKS: rows}
+            write_model(path, stored.ARCHITECTURE, shape.settings(stored.ARCHITECTURE), tensors)
+
+    def _account_for(self, earlier: Set[str], now: Set[str]) -> None:
+        if earlier and not earlier & now:
+            raise VocantError(
+                f"{self.folder} was made of other recordings, which it would lose: "
+                "give a new folder, or a source that holds them all"
             )
-        file = codec_file(recipe, self.levels)
-        shape = stored.CodecShape.of(file).first(self.levels)
-        rows = file.tensor(stored.CODEBOOKS).read()[: shape.levels * shape.size]
-        tensors = stored.codec_tensors(file) | {stored.CODEBOOKS: rows}
-        contents = stored.ARCHITECTURE, shape.settings(stored.ARCHITECTURE), tensors
-        identity = [shape.kind, shape.levels, stored.fingerprint(file)]
-        return settings | {"codec": identity}, lambda pool: write_model(path, *contents)
+        if gone := len(earlier - now):
+            log.warning("%d clip(s) prepared earlier have changed or gone, and are not used", gone)
 
     def _begin(self, settings: dict[str, Any]) -> None:
         log_file = self.folder / "clips.jsonl"
@@ -149,7 +148,7 @@ class Preparation:
         with replacing(self.folder / "noise.bin") as draft, draft.open("wb") as file:
             for path in files:
                 try:
-                    file.write(dataset.pcm(_levelled(path, rate, LONGEST_NOISE)).tobytes())
+                    file.write(dataset.pcm(levelled(path, rate, LONGEST_NOISE)).tobytes())
                 except VocantError as error:
                     left_out.append(LeftOut(str(path), str(error)))
             if not file.tell():
@@ -168,83 +167,17 @@ class Preparation:
             log.warning("%s lists all %d that were left out", self.folder / REPORT, len(left_out))
 
 
-@dataclass(frozen=True)
-class _Reader:
-    """Turns one clip into utterances. Threads share it."""
-
-    encoder: Encoder
-    aligner: Aligner | None
-    align: bool
-    accent: str
-
-    def __call__(self, clip: Clip) -> Encoded | LeftOut:
-        torch.set_num_threads(1)  # each thread has a clip of its own
-        try:
-            return self._encoded(clip)
-        except VocantError as error:
-            return LeftOut(str(clip.path), str(error))
-
-    def _encoded(self, clip: Clip) -> Encoded:
-        shape = self.encoder.shape
-        if len(clip.text) > MOST_CHARACTERS:
-            raise VocantError(f"its transcript has over {MOST_CHARACTERS:,} characters")
-        require_speech(clip.text)
-        spoken = spoken_form(read_words([clip.text]))
-        longest = LONGEST_ALIGNED if self.align and clip.times is None else LONGEST_WHOLE
-        samples = _levelled(clip.path, shape.sample_rate, longest)
-        notes, parts = [], []
-        for piece in self._pieces(clip, spoken, samples):
-            first, last = (int(time * shape.frame_rate + 1e-6) for time in (piece.start, piece.end))
-            entries, frames = entries_of(tuple(piece.spoken), self.accent), last - first
-            pace = sum(map(len, entries)) * shape.frame_rate / max(frames, 1)
-            lengths = piece.lengths(shape.frame_rate, first, frames) if self.align else [frames]
-            if min(lengths) < 1 or not (self.align or PACE[0] <= pace <= PACE[1]):
-                raise VocantError(
-                    f"its transcript does not fit its length: {pace:.1f} phonemes a second"
-                )
-            if self.align and max(lengths) > LONGEST_ENTRY:
-                seconds = LONGEST_ENTRY / shape.frame_rate
-                raise VocantError(f"one of its words or pauses lasts over {seconds:.1f} seconds")
-            notes.append(Notes(clip.speaker, piece.spoken, entries, lengths))
-            parts.append(samples[first * shape.frame : last * shape.frame])
-        return notes, np.concatenate(list(map(self.encoder.encode, parts))), np.concatenate(parts)
-
-    def _pieces(self, clip: Clip, spoken: list[str], samples: Floats) -> Iterable[Piece]:
-        shape = self.encoder.shape
-        duration = len(samples) // shape.frame / shape.frame_rate
-        if not self.align:
-            kept = sounding(samples, shape.frame, round(MARGIN * shape.frame_rate))
-            return [Piece(kept.start / shape.frame_rate, kept.stop / shape.frame_rate, spoken, [])]
-        if self.aligner and clip.times is None:
-            words = [item for item in spoken if not is_pause(item)]
-            return cut(spoken, self.aligner(samples, shape.sample_rate, words), duration)
-        with suppress(TypeError, ValueError):
-            times = [float(time) for time in clip.times]
-            if len(times) == len(spoken) + 1 and (np.diff([0, *times, duration + 0.1]) >= 0).all():
-                return [Piece(0, duration, spoken, times)]
-        raise VocantError(f'its "times" must be {len(spoken) + 1} rising numbers within the audio')
-
-
-def _key(clip: Clip) -> str:
-    """Changes with anything that the clip's utterances depend on."""
-    stamp = clip.path.stat() if clip.path.exists() else None
-    facts = clip.path.resolve(), stamp and (stamp.st_size, stamp.st_mtime_ns)
-    return hashlib.sha256(ascii([facts, clip.speaker, clip.text, clip.times]).encode()).hexdigest()[
-        :24
-    ]
-
-
-def _levelled(path: Path, rate: int, most_seconds: float) -> Floats:
-    samples = audio.read_audio(path, rate, most_seconds)
-    if len(samples) < rate * MARGIN or is_silent(samples):
-        raise VocantError("it is silent, or too short to hold a word")
-    return samples * speech_gain(samples)
+def _key(clip: Clip, source: Path) -> str:
+    """Changes with all that the clip's utterances depend on, but not if its corpus moves."""
+    stamp, place = clip.path.stat(), clip.path.parts[len(source.parts) - source.is_file() :]
+    facts = place, stamp.st_size, stamp.st_mtime_ns, clip.speaker, clip.text, clip.times
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:24]
 
 
 def _sounds(clips: list[Clip], rate: int) -> Iterator[Floats]:
-    for clip in clips:
+    for clip in random.Random(0).sample(clips, len(clips)):
         with suppress(VocantError):  # it is reported when its turn comes
-            yield _levelled(clip.path, rate, LONGEST_ALIGNED)
+            yield levelled(clip.path, rate, LONGEST_ALIGNED)
 
 
 def _in_order(

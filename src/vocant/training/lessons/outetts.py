@@ -1,5 +1,6 @@
 """Teach a language model to write OuteTTS's entries."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 
 import numpy as np
@@ -58,7 +59,7 @@ class OuteLesson(Lesson):
         """Two utterances of one speaker, since in use a voice's words come first."""
         data, record = self._data, self._data.index[item]
         own = data.by_speaker[record["speaker"]]
-        at = data.index["frames"][own].searchsorted(record["frames"])
+        at = bisect_left(own, record["frames"], key=data.index["frames"].__getitem__)
         near = [n for n in own[max(0, at - NEIGHBOURS) : at + NEIGHBOURS] if n != item]
         voice = speaker_of(data, rng.choice(near)) if near else []
         tokens, given = self._prompts.example(voice + speaker_of(data, item))

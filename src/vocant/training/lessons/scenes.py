@@ -19,6 +19,7 @@ from vocant.training.data.dataset import FULL_SCALE, Dataset, Numbers, Utterance
 NOISY = {"denoise", "remove-speech", "edit-noisy"}
 NOISE_LEVELS = (0.1, 0.7)  # against the speech
 RIVAL_LEVELS = (0.5, 1.4)  # at times above it, or loudness alone would tell whom to keep
+CANDIDATES = 8  # utterances from which a prompt is joined
 BARE_EDGE = 1 / 8  # how often an edit has nothing before it, or nothing after
 
 
@@ -30,7 +31,8 @@ class Scene(NamedTuple):
 
 class Scenes:
     def __init__(self, data: Dataset, design: Design, prompt_frames: int) -> None:
-        self._data, self._tasks, self._prompt_frames = data, design.tasks, prompt_frames
+        self.prompt_frames = prompt_frames
+        self._data, self._tasks = data, design.tasks
         self._timed = design.layout == "words"
         self._noise = data.noise if NOISY.intersection(design.tasks) else np.zeros(1)
         self._speakers = np.flatnonzero(list(map(len, data.by_speaker)))
@@ -65,7 +67,7 @@ class Scenes:
             self._data,
             utterance.entries,
             utterance.lengths,
-            self._prompt_frames,
+            self.prompt_frames,
         )
         if self._timed:
             first, last = np.sort(rng.choice(np.arange(1, len(entries)), 2, replace=False))
@@ -104,8 +106,9 @@ class Scenes:
     def _other(self, item: int, rng: Generator) -> Numbers:
         """A prompt's worth of the speaker's other utterances. A lone one prompts itself."""
         own = self._data.by_speaker[self._data.index["speaker"][item]]
-        others = own[own != item]
-        return self._some(others if len(others) else np.array([item]), self._prompt_frames, rng)
+        few = rng.choice(own, min(len(own), CANDIDATES), replace=False)
+        others = few[few != item]
+        return self._some(others if len(others) else np.array([item]), self.prompt_frames, rng)
 
     def _some(self, items: Numbers, count: int, rng: Generator) -> Numbers:
         frames = self._data.frames(rng.choice(items))

@@ -23,12 +23,11 @@ from vocant.weights.gguf import ModelFile
 
 class ValleLesson(Lesson):
     def __init__(
-        self, name: str, data: Dataset, layout: Layout, prompt_frames: int,
+        self, name: str, data: Dataset, layout: Layout, scenes: Scenes,
         stage: Stage, start: Backbone | ModelFile, device: torch.device,
     ) -> None:  # fmt: skip
         """`name` is "ar" or "nar", and `start` a model to adapt or the backbone of a new one."""
-        self._data, self._layout, self._prompt_frames = data, layout, prompt_frames
-        self._scenes = Scenes(data, layout.design, prompt_frames)
+        self._data, self._layout, self._scenes = data, layout, scenes
         self.training, self.held_out = data.training, data.held_out
         self.shape = _shape(name, layout, stage, start)
 
@@ -66,7 +65,7 @@ class ValleLesson(Lesson):
 
     def positions(self, items: Numbers) -> Numbers:
         frames, phonemes = (self._data.index[field][items] for field in ("frames", "phonemes"))
-        return self._prompt_frames + frames * self._layout.stride + phonemes  # type: ignore[no-any-return]
+        return self._scenes.prompt_frames + frames * self._layout.stride + phonemes  # type: ignore[no-any-return]
 
     def example(self, item: int, rng: np.random.Generator) -> Example:
         layout, (cue, lengths, codes) = self._layout, self._scenes(item, rng)
