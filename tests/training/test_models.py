@@ -1,5 +1,7 @@
 """Each design learns the language of tones, and speaks it from its GGUF file."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import soundfile
@@ -7,7 +9,9 @@ import soundfile
 import vocant
 from support import tones
 from vocant import VocantError
+from vocant.loading import model_file
 from vocant.training.data.preparation import Preparation
+from vocant.training.presets import recipe_for
 from vocant.training.run import Run
 
 WORDS = ["blue", "red", "green", "red"]
@@ -93,6 +97,20 @@ def test_bad_settings_leave_nothing(tone_data, tmp_path, settings, cause):
     with pytest.raises(VocantError, match=cause):
         Run(tone_data, tmp_path / "run", settings).train()
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("minutes", "settings", "adapts"),
+    [
+        (22, {}, False),
+        (45, {}, True),
+        (22, {"tasks": ["edit"]}, True),
+        (22, {"ar": {"steps": 9}}, True),
+    ],
+)
+def test_little_data_leaves_the_ar_network_alone(minutes, settings, adapts):
+    recipe = recipe_for(settings, SimpleNamespace(minutes=minutes), model_file("builtin"))
+    assert (recipe.ar.steps > 0, recipe.nar.steps > 0) == (adapts, True)
 
 
 def test_encodec_goes_into_the_model_and_one_clip_is_enough(encodec, tmp_path):

@@ -63,7 +63,7 @@ def test_an_example_is_the_official_format_and_its_loss_that_of_transformers(dat
     codes = "".join(f"<|{code}|>" for code in last.codes)
     assert text.startswith("<|im_start|>Ċ<|text_start|>")
     assert text.endswith(
-        f"Ċ{last.word}<|t_0.16|><|code_start|>{codes}<|code_end|>Ċ<|audio_end|>Ċ<|im_end|>"
+        f"Ċ{last.word}<|t_0.21|><|code_start|>{codes}<|code_end|>Ċ<|audio_end|>Ċ<|im_end|>"
     )
 
     labels = torch.tensor([tokens])

@@ -42,6 +42,8 @@ ADAPTING_VALLE = {
     "ar": {"steps": 1_000, "epochs": 4, "learning_rate": 1e-3, "warm_up": 0.05},
     "nar": {"steps": 1_000, "epochs": 8, "learning_rate": 1e-3, "warm_up": 0.05},
 }
+# On less, an AR network forgets how to say other words. The NAR one and the decoder set the voice.
+FEWEST_AR_MINUTES = 30
 ADAPTING_OUTETTS = {
     "ar": {"steps": 1_000, "epochs": 3, "optimiser": "adamw", "learning_rate": 3e-5}
     | {"weight_decay": 0.0, "warm_up": 0.05, "batch": 1_024, "accumulation": 4, "recompute": True}
@@ -60,6 +62,9 @@ def recipe_for(given: Settings, data: Dataset, base: ModelFile | None) -> Recipe
     else:
         if base.architecture == design.ARCHITECTURE:
             defaults = merged(decoder, ADAPTING_VALLE)
+            separate = "nar.token_embd.weight" in base.tensors
+            if separate and data.minutes < FEWEST_AR_MINUTES and "tasks" not in settings:
+                defaults["ar"] = defaults["ar"] | {"steps": 0}
         else:
             lora = LORA if settings.get("lora") else {}
             defaults = merged(decoder, ADAPTING_OUTETTS, lora, {"layout": "outetts"})

@@ -21,6 +21,7 @@ from vocant.voices.speakers import Entry, Speaker, spelling
 from vocant.weights.gguf import ModelFile
 from vocant.weights.vocabulary import Vocabulary
 
+LEAD = 4  # frames; a word's onset starts within the word before, but belongs in its own entry
 NEIGHBOURS = 16  # in length, from which a prompt is drawn, so that batches need little padding
 
 
@@ -28,10 +29,13 @@ def speaker_of(data: Dataset, item: int) -> Speaker:
     """In OuteTTS's entries, silence belongs to the word that follows it."""
     utterance, entries, start = data[item], [], 0
     codes = data.codes(utterance.frames)[:, 0].tolist()
-    for spoken, end in zip(utterance.spoken, np.cumsum(utterance.lengths)[1:-1], strict=True):
-        if word := spelling(spoken):
-            entries.append(Entry(word, round((int(end) - start) / FRAME_RATE, 2), codes[start:end]))
-            start = int(end)
+    ends = zip(utterance.spoken, np.cumsum(utterance.lengths)[1:-1].tolist(), strict=True)
+    words = [(word, end) for spoken, end in ends if (word := spelling(spoken))]
+    for number, (word, end) in enumerate(words, 1):
+        if number < len(words):
+            end = max(start + 1, end - LEAD)
+        entries.append(Entry(word, round((end - start) / FRAME_RATE, 2), codes[start:end]))
+        start = end
     return entries
 
 

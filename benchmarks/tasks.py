@@ -1,0 +1,50 @@
+"""Score a model that learned the separating tasks on held-out speech, beside returning its input.
+
+python benchmarks/tasks.py data/ run/model.gguf
+"""
+
+import argparse
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+import vocant
+from vocant.codecs.encoders import log_mel
+from vocant.training.data.dataset import FULL_SCALE, Dataset
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("model")
+    arguments = parser.parse_args()
+    data, tts, rng = Dataset(arguments.data), vocant.load(arguments.model), np.random.default_rng(0)
+    speakers = data.index["speaker"][data.held_out]
+
+    def distance(samples: np.ndarray, wanted: np.ndarray) -> float:
+        """The mean difference of their mel spectra, in decibels."""
+        a, b = (log_mel(each, data.shape, 80) for each in (samples, wanted))
+        return float(np.abs(a - b).mean() * 40 / np.log(10))
+
+    for task in sorted({"denoise", "remove-speech", "extract"} & {*tts.family.design.tasks}):
+        distances = []
+        for item, speaker in zip(data.held_out, speakers, strict=True):
+            speech, voice = data.samples(data.frames(item)), None
+            if task == "extract":
+                rival = data.samples(data.frames(rng.choice(data.held_out[speakers != speaker])))
+                rest, voice = np.resize(rival, len(speech)), data.speakers[speaker]
+            else:
+                places = rng.integers(len(data.noise)) + np.arange(len(speech))
+                rest = np.float32(data.noise.take(places, mode="wrap")) * (0.4 / FULL_SCALE)
+            with TemporaryDirectory() as folder:
+                vocant.Speech(speech + rest, tts.sample_rate, []).save(path := f"{folder}/in.wav")
+                result = tts.process(task, path, voice=voice, seed=0).samples
+            wanted = rest if task == "remove-speech" else speech
+            distances.append([distance(result, wanted), distance(speech + rest, wanted)])
+        output, unchanged = np.mean(distances, 0)
+        print(f"{task}: {output:.1f} dB from the truth, and its input {unchanged:.1f} dB")
+
+
+if __name__ == "__main__":
+    main()
