@@ -22,10 +22,11 @@ def main() -> None:
     data, tts, rng = Dataset(arguments.data), vocant.load(arguments.model), np.random.default_rng(0)
     speakers = data.index["speaker"][data.held_out]
 
-    def distance(samples: np.ndarray, wanted: np.ndarray) -> float:
-        """The mean difference of their mel spectra, in decibels."""
-        a, b = (log_mel(each, data.shape, 80) for each in (samples, wanted))
-        return float(np.abs(a - b).mean() * 40 / np.log(10))
+    def distance(samples: np.ndarray, wanted: np.ndarray) -> tuple[float, float]:
+        """Of mel spectra: in decibels, where quiet bands count alike, and in their magnitudes."""
+        a, b = (2 * log_mel(each, data.shape, 80) for each in (samples, wanted))
+        error = np.linalg.norm(np.exp(a) - np.exp(b)) / np.linalg.norm(np.exp(b))
+        return np.abs(a - b).mean() * 20 / np.log(10), error
 
     for task in sorted({"denoise", "remove-speech", "extract"} & {*tts.family.design.tasks}):
         distances = []
@@ -41,9 +42,10 @@ def main() -> None:
                 vocant.Speech(speech + rest, tts.sample_rate, []).save(path := f"{folder}/in.wav")
                 result = tts.process(task, path, voice=voice, seed=0).samples
             wanted = rest if task == "remove-speech" else speech
-            distances.append([distance(result, wanted), distance(speech + rest, wanted)])
-        output, unchanged = np.mean(distances, 0)
-        print(f"{task}: {output:.1f} dB from the truth, and its input {unchanged:.1f} dB")
+            best = tts.family.codec.decode(tts.family.encoder.encode(wanted))
+            distances.append([distance(each, wanted) for each in (speech + rest, result, best)])
+        figures = (f"{decibels:.1f} dB, {share:.0%}" for decibels, share in np.mean(distances, 0))
+        print("{}: input {}; output {}; the codec alone {}".format(task, *figures))
 
 
 if __name__ == "__main__":

@@ -49,8 +49,8 @@ def test_a_new_model_speaks_through_the_outetts_path(tone_corpus, tmp_path):
     tts = vocant.load(model)
     assert (type(tts.family).__name__, tts.voices) == ("OuteTts", ["flute", "horn"])
     for voice, name in [(model.with_name("speaker.json"), "flute"), ("horn", "horn")]:
-        speech = tts.say("blue red green", voice=voice, temperature=0, repetition_penalty=1)
-        assert tones.words_in(speech.samples, name, 9600) == ["blue", "red", "green"]
+        speech = tts.say("green red green", voice=voice, temperature=0, repetition_penalty=1)
+        assert tones.words_in(speech.samples, name, 9600) == ["green", "red", "green"]
     assert agrees_with_llama_cpp(model)
 
 

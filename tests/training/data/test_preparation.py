@@ -8,6 +8,7 @@ import soundfile
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from torch.nn.functional import ctc_loss
 
 from support import tones
 from vocant import VocantError
@@ -65,13 +66,8 @@ def test_the_forced_path_is_the_likeliest(labels, seed):
     states = forced_path(scores, np.array(labels))
     emitted = np.where(states % 2, np.array(labels)[(states - 1) // 2], 0)
     # So sharpened, CTC's sum over all paths is its best one.
-    loss = torch.nn.functional.ctc_loss(
-        1e4 * torch.tensor(scores).double(),
-        torch.tensor(labels),
-        torch.tensor(11),
-        torch.tensor(len(labels)),
-        reduction="sum",
-    )
+    sharp = 1e4 * torch.tensor(scores)[:, None].double()
+    loss = ctc_loss(sharp, torch.tensor([labels]), [11], [len(labels)], reduction="sum").item()
     assert scores[range(11), emitted].sum() == pytest.approx(-loss / 1e4, abs=1e-3)
 
 

@@ -49,37 +49,31 @@ def score(
 class Likeness:
     """Has codes that sound alike treated alike from the first step.
 
-    A code's rows in both tables are a learned projection of its codebook vector, plus a part of
-    their own. `heard` and `said` give the first rows of the codebooks in each: {row: level}.
+    A code's row in a table is a learned projection of its codebook vector, plus a part of its own.
     """
 
-    def __init__(
-        self,
-        weights: dict[str, Tensor],
-        codebooks: Floats,
-        heard: Mapping[int, int],
-        said: Mapping[int, int],
-        fresh: bool,
-    ) -> None:
-        vectors = torch.tensor(codebooks / codebooks[0].std())
-        self._features = {}
-        for name, rows, features, spread in [
-            (TABLE, heard, vectors, 0.4 / math.sqrt(vectors.shape[-1])),
-            (OUTPUT, said, _described(vectors), 0.02),
-        ]:
-            table = weights[name]
-            placed = torch.zeros(len(table), features.shape[-1])
-            for first, level in rows.items():
-                placed[first : first + len(features[level])] = features[level]
-                table[first : first + len(features[level])] *= not fresh
-            self._features[name] = placed.to(table.device)
-            projection = spread * fresh * torch.randn(placed.shape[1], table.shape[1])
-            weights[f"{name}.likeness"] = projection.to(table.device)
+    def __init__(self, weights: dict[str, Tensor], codebooks: Floats, fresh: bool) -> None:
+        self._weights, self._fresh = weights, fresh
+        self._vectors = torch.tensor(codebooks / codebooks[0].std())
+        self._parts: list[tuple[str, Tensor, Tensor]] = []
 
-    def applied(self, parameters: Mapping[str, Tensor]) -> dict[str, Tensor]:
-        weights = dict(parameters)
-        for name, features in self._features.items():
-            weights[name] = weights[name] + features @ weights.pop(f"{name}.likeness")
+    def add(self, name: str, firsts: Mapping[int, int]) -> None:
+        """Give one projection to these levels of a table: {level: its first row}."""
+        table, (_, size, width) = self._weights[name], self._vectors.shape
+        features = _described(self._vectors) if name == OUTPUT else self._vectors
+        features = features[list(firsts)].flatten(0, 1).to(table.device)
+        rows = torch.cat([first + torch.arange(size) for first in firsts.values()]).to(table.device)
+        table[rows] *= not self._fresh
+        spread = self._fresh * (0.02 if name == OUTPUT else 0.4 / math.sqrt(width))
+        projection = spread * torch.randn(features.shape[1], table.shape[1])
+        self._weights[f"likeness.{len(self._parts)}"] = projection.to(table.device)
+        self._parts.append((name, rows, features))
+
+    def applied(self) -> dict[str, Tensor]:
+        weights = dict(self._weights)
+        for number, (name, rows, features) in enumerate(self._parts):
+            shared = features @ weights.pop(f"likeness.{number}")
+            weights[name] = weights[name].index_add(0, rows, shared.float())
         return weights
 
 

@@ -52,8 +52,9 @@ class OuteLesson(Lesson):
         self.parameters = self._ops.factors if isinstance(self._ops, LowRank) else ops.weights
         self._likeness = None
         if start.setting("vocant.untrained", bool, False):
-            codes = {self._prompts.code_tokens[0]: 0}
-            self._likeness = Likeness(ops.weights, codebooks_of(data.codec), codes, codes, True)
+            self._likeness = Likeness(ops.weights, codebooks_of(data.codec), fresh=True)
+            for table in (TABLE, OUTPUT):
+                self._likeness.add(table, {0: self._prompts.code_tokens[0]})
 
     def positions(self, items: Numbers) -> Numbers:
         frames, phonemes = (self._data.index[field][items] for field in ("frames", "phonemes"))
@@ -72,7 +73,7 @@ class OuteLesson(Lesson):
 
     def scores(self, examples: Sequence[Example]) -> dict[str, Score]:
         if self._likeness:
-            self._ops.weights = self._likeness.applied(self.parameters)
+            self._ops.weights = self._likeness.applied()
         output = self._ops.weights[TABLE if self._network.shape.tied else OUTPUT]
         # Every token competes, so that the model also stays fit to write unguided.
         return score(self._network, output, examples, {"tokens": range(len(output))})
@@ -80,4 +81,4 @@ class OuteLesson(Lesson):
     def weights(self) -> dict[str, Tensor]:
         if isinstance(self._ops, LowRank):
             return self._ops.merged()
-        return self._likeness.applied(self.parameters) if self._likeness else self.parameters
+        return self._likeness.applied() if self._likeness else self.parameters

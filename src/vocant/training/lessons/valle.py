@@ -58,10 +58,11 @@ class ValleLesson(Lesson):
             self._contests[f"level {level}"] = range(first, first + layout.codebook + stops)
         if name == "ar" and not layout.plain:
             self._contests["lengths"] = range(layout.endings[0], layout.endings[-1] + 1)
-        tables = [*enumerate(layout.written), *enumerate(layout.heard)]
-        heard = {int(first): level for level, first in tables if first < self.shape.tokens}
-        said = {layout.scored[level]: level for level in levels}
-        self._likeness = Likeness(self.parameters, codebooks_of(data.codec), heard, said, not base)
+        self._likeness = Likeness(self.parameters, codebooks_of(data.codec), fresh=not base)
+        self._likeness.add(OUTPUT, {level: layout.scored[level] for level in levels})
+        for firsts in (layout.written, layout.heard):  # apart, since a frame's bag may hold both
+            if held := dict(enumerate(firsts[firsts < self.shape.tokens])):
+                self._likeness.add(TABLE, held)
 
     def positions(self, items: Numbers) -> Numbers:
         frames, phonemes = (self._data.index[field][items] for field in ("frames", "phonemes"))
@@ -84,7 +85,7 @@ class ValleLesson(Lesson):
         return scores
 
     def weights(self) -> dict[str, Tensor]:
-        weights = self._likeness.applied(self.parameters)
+        weights = self._likeness.applied()
         return weights | {TABLE: pad(weights[TABLE][1:], (0, 0, 1, 0))}  # token 0 is padding
 
 
