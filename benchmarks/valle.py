@@ -155,14 +155,16 @@ def main() -> None:
     parser.add_argument("--train", nargs="+", default=["tiny", "quarter", "half", "full", "double"])
     arguments = parser.parse_args()
     prepare(folder := arguments.folder)
+    for preset in arguments.train if arguments.only != "generation" else ():
+        with ProcessPoolExecutor(
+            1, get_context("spawn")
+        ) as fresh:  # for its own peak memory, which starts at ours
+            fresh.submit(training, folder, preset).result()
     if arguments.only != "training":
         step = {"steps": 1, "batch": 1, "accumulation": 1}
         settings = {"preset": arguments.generate, "ar": step, "nar": step, "decoder": step}
         run.Run(folder / "eight-levels", folder / arguments.generate, settings).train()
         generation(folder, arguments.generate)
-    for preset in arguments.train if arguments.only != "generation" else ():
-        with ProcessPoolExecutor(1, get_context("spawn")) as fresh:  # for its own peak memory
-            fresh.submit(training, folder, preset).result()
 
 
 if __name__ == "__main__":
