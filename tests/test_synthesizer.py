@@ -147,7 +147,9 @@ def test_without_its_default_voice_the_first_segment_sets_one(
     monkeypatch.setenv("VOCANT_CACHE", str(tmp_path))
     monkeypatch.setattr(speakers, "ADDRESS", f"{server.url}/missing.json")
     write, voices = oute_tts.family.write, []
-    monkeypatch.setattr(oute_tts.family, "write", lambda t, v: voices.append(v) or write(t, v))
+    monkeypatch.setattr(
+        oute_tts.family, "write", lambda t, voice: voices.append(voice) or write(t, voice)
+    )
     oute_tts.say("one " * 29 + "two. " + ("three " * 20 + ". ") * 2, seed=0)
     assert "the first segment will set the voice" in caplog.text
     first = ["one"] * 29 + ["two"]
