@@ -23,7 +23,7 @@ from vocant.training.data.preparation import Preparation
 from vocant.training.run import Run
 
 TEXT = "I will not ask a second time"
-NETWORK = {"layers": 2, "width": 128, "heads": 2, "epochs": None, "learning_rate": 0.01}
+NETWORK = {"layers": 2, "width": 128, "heads": 2, "epochs": None, "learning_rate": 0.004}
 
 
 def prepare(folder: Path, codec: str, given: Path | None) -> Dataset:
@@ -49,7 +49,7 @@ def main() -> int:
     parser.add_argument("--backbone", choices=BLOCKS, default="transformer")
     parser.add_argument("--codec", default="encodec")
     parser.add_argument("--codes", type=Path, help="a (1, levels, frames) tensor, such as qnt.pt")
-    parser.add_argument("--steps", type=int, default=150, help="for the AR network")
+    parser.add_argument("--steps", type=int, default=120, help="for the AR network")
     arguments = parser.parse_args()
 
     data = prepare(arguments.folder, arguments.codec, arguments.codes)
@@ -59,7 +59,7 @@ def main() -> int:
         "backbone": arguments.backbone,
         "prompt_seconds": len(wanted) / data.shape.frame_rate,  # it is its own prompt
         "ar": NETWORK | {"steps": arguments.steps},
-        "nar": NETWORK | {"steps": 3 * arguments.steps},  # a step teaches it only one level
+        "nar": NETWORK | {"steps": 4 * arguments.steps},  # a step teaches it only one level
         "decoder": {"steps": 0},
     }
     Run(data.folder, run, settings).train()

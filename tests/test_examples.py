@@ -11,7 +11,7 @@ EXAMPLE = Path(__file__).parent.parent / "examples" / "one_utterance.py"
 def test_one_utterance_is_learned_at_all_eight_levels(
     backbone, encodec, tmp_path, monkeypatch, capsys
 ):
-    arguments = [tmp_path, "--backbone", backbone, "--codec", encodec.folder, "--steps", 100]
+    arguments = [tmp_path, "--backbone", backbone, "--codec", encodec.folder]
     monkeypatch.setattr(sys, "argv", [EXAMPLE.name, *map(str, arguments)])
     assert runpy.run_path(str(EXAMPLE))["main"]() == 0
     assert capsys.readouterr().out.count("100.0%") == 8
