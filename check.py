@@ -23,7 +23,16 @@ development, plain = python_in(ROOT / ".venv"), python_in(ROOT / ".venv" / "plai
 environment = LLAMA_CPP | dict(os.environ) | {"VOCANT_TEST_PYTHON": str(plain)}
 for python, *step in [
     [development, "pip", "install", "--quiet", "pip>=25.1"],
-    [development, "pip", "install", "--quiet", "--editable", ".[torch]", "--group", "dev"],
+    [
+        development,
+        "pip",
+        "install",
+        "--quiet",
+        "--editable",
+        ".[languages,torch]",
+        "--group",
+        "dev",
+    ],
     [plain, "pip", "install", "--quiet", "."],
     [development, "ruff", "check"],
     [development, "ruff", "format", "--check"],

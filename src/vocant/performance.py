@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass
 from functools import partial
 from typing import Generic
@@ -17,7 +17,7 @@ from vocant.families import Family, Take, Voice
 from vocant.speech import Speech
 from vocant.text.feed import Feed
 from vocant.text.segments import sentences
-from vocant.text.words import SENTENCE_ENDS, is_pause, read_words, require_speech
+from vocant.text.words import SENTENCE_ENDS, Word, is_pause, read_words, require_speech
 from vocant.timeline import Timeline
 
 log = logging.getLogger(__name__)
@@ -35,9 +35,9 @@ class Request(Generic[Voice]):
     most_tokens: int | None
     live: bool
 
-    def take(self, spoken: list[str]) -> Take:
+    def take(self, spoken: list[str], written: Sequence[Word] = ()) -> Take:
         rng = np.random.default_rng(self.seed.spawn(1)[0])
-        return Take(spoken, self.guided, self.most_tokens, self.sampling, rng)
+        return Take(spoken, self.guided, self.most_tokens, self.sampling, rng, written)
 
 
 class Performance(Generic[Voice]):
@@ -83,7 +83,7 @@ class Performance(Generic[Voice]):
         while running < width and len(self._takes) < 2 * width - 1:
             if not (segment := self._feed.next(idle=not self._takes)):
                 break
-            take = request.take([item.spoken for item in segment])
+            take = request.take([i.spoken for i in segment], [i.word for i in segment])
             job = take.start(family.scheduler, partial(family.write, voice=self._voice))
             self._takes.append((take, job))
             running += 1

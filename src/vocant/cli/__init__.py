@@ -4,19 +4,19 @@ import logging
 import os
 import signal
 import sys
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import NoReturn
 
 import click
 
-from vocant.cli.codes import decode, encode
-from vocant.cli.process import process
-from vocant.cli.say import say
-from vocant.cli.training import evaluate, prepare, train
 from vocant.errors import VocantError
+
+MODULES = [import_module(f"{__name__}.{module.name}") for module in iter_modules(__path__)]
 
 
 @click.group(
-    commands=[say, process, encode, decode, prepare, train, evaluate],
+    commands=[x for module in MODULES for x in vars(module).values() if type(x) is click.Command],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="vocant")

@@ -1,9 +1,8 @@
 """What is particular to a line of models, behind the one interface that the synthesizer calls."""
 
 import os
-from collections.abc import Callable, Sized
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Callable, Sequence, Sized
+from dataclasses import dataclass, field, replace
 from typing import Protocol, TypeAlias, TypeVar
 
 import numpy as np
@@ -13,6 +12,7 @@ from vocant.decoding.grammar import Grammar
 from vocant.decoding.sampling import Sampling
 from vocant.decoding.scheduler import Sampled, Scheduler, Work
 from vocant.decoding.search import Search
+from vocant.text.words import Word
 
 Voice = TypeVar("Voice", bound=Sized)
 VoiceName: TypeAlias = str | os.PathLike[str] | None
@@ -27,6 +27,8 @@ class Take:
     most_tokens: int | None = None
     sampling: Sampling = field(default_factory=Sampling)
     rng: np.random.Generator = field(default_factory=np.random.default_rng)
+    written: Sequence[Word] = ()  # for each of `spoken`, if it comes from a text
+    language: str = "en"
     codes: list[int] = field(default_factory=list)  # as the AR network writes them
     lengths: list[int] = field(default_factory=list)  # frames, for each of a VALL-E's entries
     spans: list[tuple[int, int]] = field(default_factory=list)  # frames, for each of `spoken`
@@ -35,8 +37,10 @@ class Take:
     def start(self, scheduler: Scheduler, write: Callable[["Take"], Grammar]) -> Work:
         if self.sampling.beams == 1:
             return scheduler.submit(Sampled(write(self), self.sampling, self.rng))
-        blank = partial(Take, self.spoken, self.guided, self.most_tokens, self.sampling, self.rng)
-        return Search(scheduler, write(self), lambda: write(blank()), self.sampling)
+        return Search(scheduler, write(self), lambda: write(self.blank()), self.sampling)
+
+    def blank(self) -> "Take":
+        return replace(self, codes=[], lengths=[], spans=[], cut_short=False)
 
 
 # Called after each step with a take and whether it is finished. Returns any new samples.
@@ -50,10 +54,14 @@ class Family(Protocol[Voice]):
     packs: bool  # whether short sentences should share a segment
     gap: float  # seconds of silence to add after a segment that ends a sentence
     voices: list[str]
+    languages: Sequence[str]  # ISO 639-1
+    punctuates: bool  # whether the model is given pause marks
     scheduler: Scheduler
 
     def voice(self, name: VoiceName) -> Voice:
         """An empty voice means that there is none yet, and the first take must set it."""
+
+    def language_of(self, voice: Voice) -> str: ...
 
     def voice_after(self, take: Take, voice: Voice) -> Voice: ...
 

@@ -51,6 +51,8 @@ def own_vocoder(file: ModelFile) -> Path | None:
 
 class OuteTts:
     sampling = Sampling(temperature=0.4, top_k=40, top_p=0.9, min_p=0.05, repetition_penalty=1.1)
+    languages = ("en",)
+    punctuates = False
     packs = True  # every segment pays for the whole voice prompt
     gap = 0.3  # the model leaves silence before words, and none after the last
 
@@ -89,6 +91,9 @@ class OuteTts:
                 raise
             log.warning("%s: the first segment will set the voice for the rest", error)
             return []
+
+    def language_of(self, voice: Speaker) -> str:
+        return self.languages[0]
 
     def voice_after(self, take: Take, voice: Speaker) -> Speaker:
         return voice or [

@@ -37,6 +37,8 @@ def prompt_from(samples: Floats, codes: Codes, frames: int) -> Codes:
 
 
 class Valle:
+    languages = ("en",)
+    punctuates = True
     packs = False
     gap = 0.15  # its takes end in a little silence of their own
 
@@ -84,6 +86,9 @@ class Valle:
         part = fullest(samples, self.hop, 2 * self.prompt_frames)  # so that little is encoded
         samples = samples[part.start * self.hop : part.stop * self.hop]
         return prompt_from(samples, self.encoder.encode(samples), self.prompt_frames)
+
+    def language_of(self, voice: Codes) -> str:
+        return self.languages[0]
 
     def voice_after(self, take: Take, voice: Codes) -> Codes:
         return voice
