@@ -1,9 +1,9 @@
 """Group words into segments, the stretches of text that a model voices in one go."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from vocant.text.words import SENTENCE_ENDS, Word, is_pause
+from vocant.text.words import PAUSES, SENTENCE_ENDS, Word, is_pause
 
 MOST_WORDS = 30  # spoken words in a segment; OuteTTS's own library packs the same number
 MOST_LETTERS = 300  # so that 30 very long words do not outgrow a model's context
@@ -24,27 +24,43 @@ Segment = list[Item]
 
 def sentences(words: Iterable[Word], short_opening: bool = False) -> Iterator[Segment]:
     """Yield each sentence as soon as it ends, in clauses if it is too long for a segment."""
+    last = None
+    for segment in _sentences(words, short_opening):
+        first, continued = segment[0].word, segment[0].word is last
+        last = segment[-1].word
+        if continued and _opens(first):  # the silence before a word is not kept a second time
+            rest = replace(first, pause_before=None, follows=None)
+            segment = [Item(item.spoken, rest) if item.word is first else item for item in segment]
+        yield segment
+
+
+def _sentences(words: Iterable[Word], opening: bool) -> Iterator[Segment]:
     sentence: Segment = []
-    opening = short_opening
+    count = letters = 0  # of the sentence's spoken words
     for word in words:
+        if sentence and word.text and _divided(sentence[0].word, word):
+            yield sentence
+            sentence, count, letters, opening = [], 0, 0, False
         for spoken in word.spoken:
-            if is_pause(spoken):
-                if sentence and is_pause(sentence[-1].spoken):
-                    if sentence[-1].spoken in SENTENCE_ENDS:
-                        continue
+            if spoken in PAUSES:
+                if sentence and sentence[-1].spoken == ",":
                     sentence.pop()
-                if not sentence:
-                    continue
-            elif sentence and sentence[-1].spoken in SENTENCE_ENDS:
+                if sentence and sentence[-1].spoken not in SENTENCE_ENDS:
+                    sentence.append(Item(spoken, word))
+                continue
+            if sentence and sentence[-1].spoken in SENTENCE_ENDS:
                 yield sentence
-                sentence, opening = [], False
+                sentence, count, letters, opening = [], 0, 0, False
             sentence.append(Item(spoken, word))
-            if cut := _where_to_cut(sentence, opening):
+            count, letters = count + 1, letters + len(spoken)
+            full = count > MOST_WORDS or letters > MOST_LETTERS
+            if (full or (opening and count > MOST_OPENING_WORDS)) and (cut := _cut(sentence, full)):
                 yield sentence[:cut]
                 sentence, opening = sentence[cut:], False
+                count, letters = _size(sentence)
         if sentence and sentence[-1].spoken in SENTENCE_ENDS:
             yield sentence
-            sentence, opening = [], False
+            sentence, count, letters, opening = [], 0, 0, False
     if sentence:
         yield sentence
 
@@ -67,7 +83,9 @@ class Packer:
 
     def add(self, sentence: Segment) -> Segment:
         """Take a sentence, and return the segment that it did not fit into, or an empty one."""
-        full = [] if _fits(self.waiting + sentence) else self.flush()
+        count, letters = _size(self.waiting + sentence)
+        divided = self.waiting and _divided(self.waiting[0].word, sentence[0].word)
+        full = self.flush() if divided or count > MOST_WORDS or letters > MOST_LETTERS else []
         self.waiting += sentence
         return full
 
@@ -76,22 +94,26 @@ class Packer:
         return segment
 
 
-def _count(segment: Segment) -> int:
-    return sum(not is_pause(item.spoken) for item in segment)
+def _opens(word: Word) -> bool:
+    return word.follows is not None or word.pause_before is not None
 
 
-def _fits(segment: Segment) -> bool:
-    letters = sum(len(item.spoken) for item in segment if not is_pause(item.spoken))
-    return _count(segment) <= MOST_WORDS and letters <= MOST_LETTERS
+def _divided(earlier: Word, word: Word) -> bool:
+    """Whether a paragraph's end, a break or a change of voice keeps `word` out of a segment."""
+    return word.voice != earlier.voice or _opens(word)
 
 
-def _where_to_cut(sentence: Segment, opening: bool) -> int:
+def _size(segment: Segment) -> tuple[int, int]:
+    """In spoken words, and in letters."""
+    lengths = [len(item.spoken) for item in segment if item.spoken not in PAUSES]
+    return len(lengths), sum(lengths)
+
+
+def _cut(sentence: Segment, full: bool) -> int:
     """Return how many items to split off an unfinished sentence: 0 while it may still grow."""
-    fits = _fits(sentence)
-    if fits and not (opening and _count(sentence) > MOST_OPENING_WORDS):
-        return 0
-    pauses = [at + 1 for at, item in enumerate(sentence[:-1]) if is_pause(item.spoken)]
-    if pauses and _count(sentence[: pauses[-1]]) >= FEWEST_WORDS:
+    pauses = [at + 1 for at, item in enumerate(sentence) if item.spoken in PAUSES]
+    if pauses and _size(sentence[: pauses[-1]])[0] >= FEWEST_WORDS:
         return pauses[-1]
     # Without a pause to cut at, the rest must not be left a lone word.
-    return 0 if fits else len(sentence) * 2 // 3 - is_pause(sentence[len(sentence) * 2 // 3].spoken)
+    place = len(sentence) * 2 // 3
+    return place - is_pause(sentence[place].spoken) if full else 0

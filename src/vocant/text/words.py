@@ -2,13 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from textwrap import wrap
+from typing import Literal
 
 from anyascii import anyascii
 
 from vocant.errors import VocantError
+from vocant.text.languages import language_code as language_code
+from vocant.text.languages import language_name
+from vocant.text.lexicon import read_lexicon as read_lexicon
 from vocant.text.numbers import CURRENCIES, SCALES, spell_numbers
 
 SENTENCE_ENDS = (".", "?", "!")
@@ -50,13 +54,29 @@ class Word:
     text: str
     offset: int  # characters into the whole text
     spoken: tuple[str, ...]  # ASCII words and pause marks; empty if there is nothing to say
+    voice: str | None = None
+    pause_before: float | None = None  # seconds
+    follows: Literal["paragraph", "heading"] | None = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a text is to be read."""
+
+    language: str = "en"
+    known: Collection[str] = ("en",)  # the model's languages
+    lexicon: Mapping[str, str] = field(default_factory=dict)
+    markup: bool = True  # whether Markdown and SSML are obeyed
+
+
+ENGLISH = Reading()
 
 
 def is_pause(spoken: str) -> bool:
     return spoken in PAUSES
 
 
-def read_words(pieces: Iterable[str]) -> Iterator[Word]:
+def read_words(pieces: Iterable[str], reading: Reading = ENGLISH) -> Iterator[Word]:
     """Yield each word as soon as it is complete, however the text is cut into pieces.
 
     A blank line comes as a word without text that is spoken as a full stop.
@@ -76,6 +96,7 @@ def read_words(pieces: Iterable[str]) -> Iterator[Word]:
 
 def _split(pieces: Iterable[str]) -> Iterator[Word]:
     unfinished, offset, line_breaks = "", 0, 0
+    follows: Literal["paragraph"] | None = None
     for piece in pieces:
         for run in re.finditer(r"\S+|\s", piece):
             if not run[0].isspace():
@@ -84,15 +105,19 @@ def _split(pieces: Iterable[str]) -> Iterator[Word]:
                     raise VocantError(f"the text has a word of over {LONGEST_WRITTEN:,} characters")
                 continue
             if unfinished:
-                yield Word(unfinished, offset, speak(unfinished))
+                yield Word(unfinished, offset, speak(unfinished), follows=follows)
+                follows = None
             unfinished, offset = "", offset + len(unfinished) + 1
             if run[0] == "\n" and (line_breaks := line_breaks + 1) == 2:
                 yield Word("", offset, (".",))
+                follows = "paragraph"
     if unfinished:
-        yield Word(unfinished, offset, speak(unfinished))
+        yield Word(unfinished, offset, speak(unfinished), follows=follows)
 
 
-def require_speech(text: str) -> None:
+def require_speech(text: str, reading: Reading = ENGLISH) -> None:
+    if reading.language not in reading.known:
+        raise VocantError(f"this model does not speak {language_name(reading.language)}")
     if all(is_pause(spoken) for word in read_words([text]) for spoken in word.spoken):
         raise VocantError("the text has nothing to speak" if text.strip() else "the text is empty")
 
