@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 import torch
@@ -30,15 +31,15 @@ def weights(run):
     return load_file(run / CHECKPOINT)
 
 
-def start(data, run, settings, *launcher):
+def start(data, run, settings, program=("-m", "vocant")):
     lines = [f"{key} = {json.dumps(x)}" for key, x in settings.items() if not isinstance(x, dict)]
     for table in ("ar", "nar", "decoder"):
         pairs = {"epochs": 1000} | {k: x for k, x in settings[table].items() if x is not None}
         lines += [f"[{table}]", *(f"{key} = {json.dumps(x)}" for key, x in pairs.items())]
     (config := run.with_suffix(".toml")).write_text("\n".join(lines))
-    arguments = ["-m", "vocant", "train", data, "-o", run, "--config", config, "--threads", "1"]
+    arguments = ["train", data, "-o", run, "--config", config, "--threads", "1"]
     return subprocess.Popen(
-        [sys.executable, *launcher, *arguments], stderr=subprocess.PIPE, text=True
+        [sys.executable, *program, *arguments], stderr=subprocess.PIPE, text=True
     )
 
 
@@ -81,8 +82,9 @@ def test_two_processes_equal_one_with_twice_the_batch(tone_data, tmp_path):
         "--rdzv-backend=c10d",
         "--rdzv-endpoint=127.0.0.1:0",
         "--local-addr=127.0.0.1",
+        Path(tones.__file__).with_name("watched.py"),
     )
-    process = start(tone_data, tmp_path / "two", settings(batch=256), *launcher)
+    process = start(tone_data, tmp_path / "two", settings(batch=256), launcher)
     Run(tone_data, tmp_path / "one", settings(batch=512), threads=1).train()
     Run(tone_data, tmp_path / "accumulated", settings(batch=128, accumulation=4), threads=1).train()
     Run(tone_data, tmp_path / "half", settings(batch=256), threads=1).train()

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import torch
+import torch.distributed.nn  # if it came later, its defaults would keep the process group alive
 from accelerate import Accelerator
 
 from vocant.backends.devices import thread_count, torch_device
@@ -79,7 +80,7 @@ class Run:
             raise VocantError(
                 "the GPU ran out of memory: lower batch and raise accumulation, or set recompute"
             ) from error
-        accelerator.end_training()
+        accelerator.end_training()  # joins Gloo's threads, which would abort an exiting interpreter
 
     def _earlier_settings(self) -> Settings:
         match read_json(self.folder / SETTINGS) if (self.folder / SETTINGS).exists() else None:
