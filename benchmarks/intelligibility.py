@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 import vocant
-from vocant.evaluation.transcriber import Transcriber
 from vocant.families.outetts import OuteTts
 from vocant.files import read_text
+from vocant.recognition.transcriber import Transcriber
 
 MOST_WORD_ERROR = 0.2
 

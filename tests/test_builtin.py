@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from vocant import Speech
-from vocant.evaluation.transcriber import Transcriber
+from vocant.recognition.transcriber import Transcriber
 from vocant.weights.catalogue import locate
 
 SENTENCES = [

@@ -15,10 +15,10 @@ from PIL import Image
 from vocant.audio import input as audio
 from vocant.audio.spectra import Floats, Framing
 from vocant.errors import VocantError
-from vocant.evaluation.transcriber import Transcriber
 from vocant.evaluation.voiceprint import Voiceprinter
 from vocant.files import files_under, read_text, replacing, working_in, write_marker
 from vocant.progress import progress_bar
+from vocant.recognition.transcriber import Transcriber
 from vocant.speech import Speech
 from vocant.synthesizer import Synthesizer
 from vocant.text.segments import spoken_form

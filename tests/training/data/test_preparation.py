@@ -12,8 +12,8 @@ from torch.nn.functional import ctc_loss
 
 from support import tones
 from vocant import VocantError
+from vocant.recognition.aligner import forced_path
 from vocant.training.data import pieces, reading
-from vocant.training.data.aligner import forced_path
 from vocant.training.data.dataset import Dataset
 from vocant.training.data.preparation import Preparation
 

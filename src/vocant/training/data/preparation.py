@@ -22,8 +22,8 @@ from vocant.families.valle.cues import entries_of
 from vocant.files import files_under, replacing, working_in
 from vocant.loading import encoder_in
 from vocant.progress import progress_bar
+from vocant.recognition.aligner import Aligner
 from vocant.training.data import dataset
-from vocant.training.data.aligner import Aligner
 from vocant.training.data.codebooks import fit_codec
 from vocant.training.data.corpus import Clip, LeftOut, find_clips
 from vocant.training.data.dataset import Dataset, DatasetWriter

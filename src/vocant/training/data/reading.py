@@ -16,9 +16,9 @@ from vocant.codecs.encoders import Encoder
 from vocant.errors import VocantError
 from vocant.families.valle.cues import entries_of
 from vocant.families.valle.layout import LONGEST_ENTRY
+from vocant.recognition.aligner import Aligner
 from vocant.text.segments import spoken_form
 from vocant.text.words import is_pause, read_words, require_speech
-from vocant.training.data.aligner import Aligner
 from vocant.training.data.corpus import Clip, LeftOut
 from vocant.training.data.dataset import Notes
 from vocant.training.data.pieces import MARGIN, Piece, cut

@@ -1,0 +1,1 @@
+"""What a recording says, and when. It takes PyTorch."""
