@@ -14,6 +14,7 @@ import soundfile
 
 import vocant
 from vocant import VocantError
+from vocant.track import LEAD
 from vocant.voices import speakers
 
 TEXT = "Pay $18.05 — today! " + "The weather is fine in the morning, they say. " * 4 + "🙂"
@@ -133,7 +134,8 @@ def test_a_token_limit_is_kept_and_reported(tts, caplog):
 def test_outetts_streams_within_its_first_sentence(oute_tts, oute):
     first = next(oute_tts.stream("the weather " * 6, voice=oute / "speaker.json", seed=0))
     assert len(first.words) < 6
-    assert np.abs(first.samples[200:6000]).min() > 0  # llama-tts blanks these
+    lead = round(LEAD * first.sample_rate)
+    assert np.abs(first.samples[lead + 200 : 6000]).min() > 0  # llama-tts blanks these
 
 
 def test_a_control_token_in_the_text_is_only_text(oute_tts, oute):

@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING
 from vocant.errors import VocantError
 
 if TYPE_CHECKING:
+    from vocant.delivery import deliver
     from vocant.loading import load
     from vocant.speech import Speech, TimedWord
     from vocant.synthesizer import Synthesizer
 
-__all__ = ["Speech", "Synthesizer", "TimedWord", "VocantError", "load"]
+__all__ = ["Speech", "Synthesizer", "TimedWord", "VocantError", "deliver", "load"]
 
 _HOMES = {
+    "deliver": "delivery",
     "load": "loading",
     "Speech": "speech",
     "TimedWord": "speech",

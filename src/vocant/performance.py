@@ -1,131 +1,150 @@
-"""One text on its way to speech: its segments are voiced as a batch, and heard in order."""
+"""One text on its way to speech: its segments are voiced ahead, and heard in order."""
 
 import logging
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence, Sized
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sized
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Generic
 
-import numpy as np
-
-from vocant.audio.spectra import Floats
-from vocant.decoding.sampling import Sampling
+from vocant.audio.loudness import Leveller, is_faint
+from vocant.audio.pauses import faded
 from vocant.decoding.scheduler import Work
 from vocant.errors import VocantError
-from vocant.families import Family, Take, Voice
+from vocant.families import Family, Renderer, Take, Voice
+from vocant.request import Request
 from vocant.speech import Speech
 from vocant.text.feed import Feed
-from vocant.text.segments import sentences
-from vocant.text.words import SENTENCE_ENDS, Word, is_pause, read_words, require_speech
+from vocant.text.segments import sentences, written_form
+from vocant.text.words import read_words, require_speech
 from vocant.timeline import Timeline
+from vocant.track import Track
 
 log = logging.getLogger(__name__)
 
-FADE = 0.004  # seconds at a segment's edges, where it meets silence
+RETAKES = 2  # of a segment that comes out silent
 
 
-@dataclass(frozen=True)
-class Request(Generic[Voice]):
-    text: Iterable[str]
+@dataclass
+class Part(Generic[Voice]):
+    """One of a text's voices, and what it carries from one of its segments to the next."""
+
     voice: Voice
-    sampling: Sampling
-    seed: np.random.SeedSequence
-    guided: bool
-    most_tokens: int | None
-    live: bool
+    render: Renderer
+    level: Leveller
 
-    def take(self, spoken: list[str], written: Sequence[Word] = ()) -> Take:
-        rng = np.random.default_rng(self.seed.spawn(1)[0])
-        return Take(spoken, self.guided, self.most_tokens, self.sampling, rng, written)
+
+@dataclass
+class Underway(Generic[Voice]):
+    take: Take
+    part: Part[Voice]
+    job: Work
+    retakes: int = 0
 
 
 class Performance(Generic[Voice]):
-    def __init__(self, family: Family[Voice], request: Request[Voice]) -> None:
-        self._family, self._request, self._voice = family, request, request.voice
+    def __init__(
+        self, family: Family[Voice], request: Request[Voice], fill_batch: Callable[[], None]
+    ) -> None:
+        self._family, self._request, self._fill_batch = family, request, fill_batch
         self._timeline = Timeline()
-        words = self._timeline.watch(read_words(request.text))
+        self._track = Track(family.sample_rate, family.hop, request.speed, self._timeline)
+        self._parts: dict[str | None, Part[Voice]] = {None: self._cast(request.voice)}
+        words = self._timeline.watch(read_words(request.text, request.reading))
         arriving = request.live and not isinstance(request.text, Sized)
         self._feed = Feed(sentences(words, request.live), family.packs, request.live, arriving)
-        self._render = family.renderer(request.voice, request.live)
-        self._takes: deque[tuple[Take, Work]] = deque()
-        self._heard = 0  # takes
-        self._clock = 0  # samples
+        self._heard, self._sounded = 0, False
+        self.underway: deque[Underway[Voice]] = deque()
+        self.silent: list[str] = []  # how each segment starts that no retake gave any sound
+
+    @property
+    def width(self) -> int:
+        """How many takes should be running."""
+        if not len(self._parts[None].voice):
+            return 1
+        widest = max(1, self._family.scheduler.width // self._request.sampling.beams)
+        # A listener waits for the first take, so a live batch widens only as audio piles up.
+        return min(1 + self._heard, widest) if self._request.live else widest
+
+    def start_take(self) -> bool:
+        """Returns whether there was a segment to start."""
+        if segment := self._feed.next(idle=not self.underway):
+            take = self._request.take([i.spoken for i in segment], [i.word for i in segment])
+            part = self._part(segment[0].word.voice)
+            self.underway.append(Underway(take, part, self._start(take, part)))
+        return bool(segment)
 
     def chunks(self) -> Iterator[Speech]:
-        try:
-            gap = 0.0
-            while self._start_takes():
-                take, job = self._takes[0]
-                yield from self._play(take, job, gap)
-                self._takes.popleft()
-                self._heard += 1
-                self._voice = self._family.voice_after(take, self._voice)
-                gap = self._family.gap / (1 if take.spoken[-1] in SENTENCE_ENDS else 3)
-            if not self._heard:
-                require_speech(" ".join(word.text for word in self._timeline.finished()))
-            if not self._clock:
-                raise VocantError("the model wrote no audio for this text")
-            if words := self._timeline.finished():
-                yield Speech(np.empty(0, np.float32), self._family.sample_rate, words)
-        finally:
-            self._feed.close()
-            for _, job in self._takes:
-                job.stop()
+        self._fill_batch()
+        while self.underway:
+            yield from self._play(current := self.underway[0])
+            self.underway.popleft()
+            self._heard += 1
+            current.part.voice = self._family.voice_after(current.take, current.part.voice)
+            self._fill_batch()
+        ending = self._track.ending()
+        if not self._heard:
+            require_speech(" ".join(word.text for word in ending.words), self._request.reading)
+        if not self._sounded:
+            raise VocantError("the model wrote no audio for this text")
+        if ending.words or ending.duration:
+            yield ending
 
-    def _start_takes(self) -> bool:
-        """Fill the batch. Returns whether anything is left to hear."""
-        request, family = self._request, self._family
-        # A listener waits for the first take, so a live batch widens only as audio piles up.
-        widest = max(1, family.scheduler.width // request.sampling.beams) if len(self._voice) else 1
-        width = min(1 + self._heard, widest) if request.live else widest
-        running = sum(not job.over for _, job in self._takes)
-        while running < width and len(self._takes) < 2 * width - 1:
-            if not (segment := self._feed.next(idle=not self._takes)):
-                break
-            take = request.take([i.spoken for i in segment], [i.word for i in segment])
-            job = take.start(family.scheduler, partial(family.write, voice=self._voice))
-            self._takes.append((take, job))
-            running += 1
-        return bool(self._takes)
+    def close(self) -> None:
+        self._feed.close()
+        for each in self.underway:
+            each.job.stop()
 
-    def _play(self, take: Take, job: Work, gap: float) -> Iterator[Speech]:
-        rate, hop = self._family.sample_rate, self._family.hop
-        silence = np.zeros(round(gap * rate), np.float32)
-        origin, played, timed, finished = self._clock + len(silence), 0, 0, False
+    def _play(self, current: Underway[Voice]) -> Iterator[Speech]:
+        opening, finished = True, False
         while not finished:
-            if not job.over:
-                self._start_takes()
+            if not current.job.over:
+                self._fill_batch()
                 self._family.scheduler.step()
-            if (finished := job.over) and job.error:
-                raise job.error
-            samples = faded(self._render(take, finished), round(FADE * rate), not played, finished)
-            if not len(samples) and not finished:
-                continue
-            played += len(samples)
-            # Words that the model did not reach take no time, at the take's end.
-            unreached = len(take.spoken) - len(take.spans) if finished else 0
-            spans = take.spans + [(played // hop,) * 2] * unreached
-            while timed < len(spans) and spans[timed][1] * hop <= played:
-                if not is_pause(take.spoken[timed]):
-                    self._timeline.hear(*((origin + frame * hop) / rate for frame in spans[timed]))
-                timed += 1
-            samples, silence = np.concatenate([silence, samples]), silence[:0]
-            self._clock += len(samples)
-            yield Speech(samples, rate, self._timeline.finished())
-        if take.cut_short:
-            log.warning(
-                "the token limit cut short the segment that starts %r", " ".join(take.spoken[:5])
-            )
+            if (finished := current.job.over) and current.job.error:
+                raise current.job.error
+            samples = current.part.render(current.take, finished)
+            if (whole := opening and finished) and is_faint(samples) and self._retake(current):
+                finished = False
+            elif len(samples) or finished:
+                samples = faded(samples, self._family.sample_rate, opening, finished)
+                opening, self._sounded = False, self._sounded or len(samples) > 0
+                yield self._track.add(current.take, current.part.level(samples, whole), finished)
+        if current.take.cut_short:
+            log.warning("the token limit cut short the segment that starts %r", _name(current.take))
+
+    def _retake(self, current: Underway[Voice]) -> bool:
+        """Start a silent take again, if that could help."""
+        if current.take.cut_short:
+            return False
+        if current.retakes == RETAKES:
+            self.silent.append(_name(current.take))
+            return False
+        # Greedy settings would only make the same silence again.
+        current.take = replace(current.take.blank(), sampling=self._family.sampling)
+        current.job, current.retakes = self._start(current.take, current.part), current.retakes + 1
+        return True
+
+    def _start(self, take: Take, part: Part[Voice]) -> Work:
+        return take.start(self._family.scheduler, partial(self._family.write, voice=part.voice))
+
+    def _part(self, name: str | None) -> Part[Voice]:
+        if name not in self._parts:
+            self._parts[name] = self._cast(voice_named(self._family, name or ""))
+        return self._parts[name]
+
+    def _cast(self, voice: Voice) -> Part[Voice]:
+        render = self._family.renderer(voice, self._request.live)
+        return Part(voice, render, Leveller(self._family.sample_rate))
 
 
-def faded(samples: Floats, length: int, opening: bool, closing: bool) -> Floats:
-    samples = np.clip(samples, -1, 1)
-    if not np.isfinite(samples).all():
-        raise VocantError("the codec's weights are damaged: its output is not a number")
-    ramp = np.linspace(0, 1, min(length, len(samples)), dtype=np.float32)
-    if opening:
-        samples[: len(ramp)] *= ramp
-    if closing:
-        samples[len(samples) - len(ramp) :] *= ramp[::-1]
-    return samples
+def voice_named(family: Family[Voice], name: str) -> Voice:
+    """For a name inside a text, which must not be able to open a file."""
+    if name.lower() not in map(str.lower, family.voices):
+        known = ", ".join(family.voices)
+        raise VocantError(f"the text asks for the voice {name!r}, and this model has only {known}")
+    return family.voice(name.lower())
+
+
+def _name(take: Take) -> str:
+    return written_form(take.spoken[:5])

@@ -11,6 +11,7 @@ import numpy as np
 
 from vocant.audio.input import read_audio
 from vocant.audio.levels import is_silent, speech_gain
+from vocant.audio.pauses import faded
 from vocant.audio.spectra import Floats
 from vocant.codecs import Codes
 from vocant.codecs.windows import decode_long
@@ -18,7 +19,7 @@ from vocant.errors import VocantError
 from vocant.families.valle import cues
 from vocant.families.valle.cues import Cue, Entry, Task
 from vocant.families.valle.model import Valle
-from vocant.performance import FADE, Request, faded
+from vocant.request import Request
 from vocant.text.segments import spoken_form
 from vocant.text.words import read_words, require_speech
 
@@ -65,6 +66,8 @@ class Order:
 class Processing:
     def __init__(self, model: Valle, order: Order, request: Request[Codes]) -> None:
         self._model, self._order, self._request = model, order, request
+        if request.speed != 1:
+            raise VocantError(f"{order.task} keeps a recording's own pace, and takes no speed")
         longest = LONGEST_CONTINUED if order.task == "continue" else LONGEST_RECORDING
         self._samples = read_audio(order.recording, model.sample_rate, longest)
         if is_silent(self._samples):
@@ -154,11 +157,12 @@ class Processing:
         return self._model.encoder.encode(samples * self._gain)
 
     def _entries(self, text: str | None) -> list[Entry]:
-        require_speech(text or "")
-        if len(spoken := spoken_form(read_words([text or ""]))) > MOST_WORDS:
+        text, reading = text or "", self._request.reading
+        require_speech(text, reading)
+        if len(spoken := spoken_form(read_words([text], reading))) > MOST_WORDS:
             raise VocantError(f"{self._order.task} takes at most {MOST_WORDS} words")
         return cues.entries_of(tuple(spoken), self._model.design.accent)
 
     def _spliced(self, *parts: Floats) -> Floats:
-        fade, last = round(FADE * self._model.sample_rate), len(parts) - 1
-        return np.concatenate([faded(part, fade, n > 0, n < last) for n, part in enumerate(parts)])
+        rate, last = self._model.sample_rate, len(parts) - 1
+        return np.concatenate([faded(part, rate, n > 0, n < last) for n, part in enumerate(parts)])

@@ -2,9 +2,7 @@
 
 import os
 from dataclasses import dataclass
-from pathlib import Path
 
-from vocant.audio.output import to_file
 from vocant.audio.spectra import Floats
 
 
@@ -27,7 +25,19 @@ class Speech:
     def duration(self) -> float:
         return len(self.samples) / self.sample_rate
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write 16-bit WAV or FLAC, by the extension."""
-        with to_file(Path(path), self.sample_rate) as write:
-            write(self.samples)
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        sample_rate: int | None = None,
+        subtitles: str | os.PathLike[str] | None = None,
+    ) -> None:
+        """Write the audio, and SRT or VTT `subtitles`, in the formats that the extensions name."""
+        from vocant.delivery import deliver
+
+        deliver([self], path, sample_rate=sample_rate, subtitles=subtitles)
+
+    def play(self) -> None:
+        from vocant.delivery import deliver
+
+        deliver([self], play=True)

@@ -1,48 +1,31 @@
 """The public interface: load a model, and have it say or stream a text."""
 
+import logging
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from numbers import Integral
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
+from vocant.batch import Batch
 from vocant.errors import VocantError
-from vocant.families import Family, VoiceName
+from vocant.families import Family
 from vocant.families.valle.cues import Task
 from vocant.families.valle.model import Valle
-from vocant.performance import Performance, Request
+from vocant.request import Options, Request
 from vocant.speech import Speech
+from vocant.text.words import require_speech
 
-
-class Options(TypedDict, total=False):
-    """Each may be left out, or be None, for the model's default."""
-
-    voice: VoiceName
-    seed: int | None
-    guided: bool | None
-    max_tokens: int | None  # for each segment
-    temperature: float | None
-    top_k: int | None
-    top_p: float | None
-    min_p: float | None
-    repetition_penalty: float | None
-    repetition_window: int | None
-    repetition_decay: float | None
-    length_penalty: float | None
-    loop_window: int | None
-    loop_threshold: float | None
-    nar_temperature: float | None
-    beams: int | None
+log = logging.getLogger(__name__)
 
 
 class Synthesizer:
     """A loaded model. Threads may share one, and their texts then share its batch."""
 
-    def __init__(self, family: Family[Any]) -> None:
-        self.family = family
+    def __init__(self, family: Family[Any], files: Sequence[Path] = ()) -> None:
+        self.family, self.files = family, files
 
     @property
     def sample_rate(self) -> int:
@@ -87,30 +70,19 @@ class Synthesizer:
             raise VocantError(f"OuteTTS only speaks: it takes a VALL-E that learned to {task}")
         order = Order(task, Path(recording), text, transcript, start, end)
         order.check(self.family, voiced=options.get("voice") is not None)
-        samples = Processing(self.family, order, self._request("", options, live=False)).result()
+        samples = Processing(self.family, order, Request.of(self.family, options)).result()
         return Speech(samples, self.sample_rate, [])
 
     def _perform(self, request: Request[Any]) -> Iterator[Speech]:
         """A generator, so that nothing starts, or needs stopping, until it is read."""
-        yield from Performance(self.family, request).chunks()
+        with Batch(self.family, [request]) as batch:
+            for performance in batch:
+                yield from performance.chunks()
+                for text in performance.silent:
+                    log.warning("the segment that starts %r stays silent", text)
 
     def _request(self, text: str | Iterable[str], options: Options, live: bool) -> Request[Any]:
-        if unknown := options.keys() - Options.__annotations__.keys():
-            raise TypeError(f"unknown option {unknown.pop()!r}")
-        given: dict[str, Any] = {
-            name: value for name, value in options.items() if value is not None
-        }
-        for name, least in [("seed", 0), ("max_tokens", 1)]:
-            if not isinstance(value := given.get(name, least), Integral) or int(value) < least:
-                raise VocantError(f"{name} must be {least} or more, and whole, not {value!r}")
-        voice, guided = given.pop("voice", None), given.pop("guided", True)
-        seed, most_tokens = given.pop("seed", None), given.pop("max_tokens", None)
-        return Request(
-            text=[text] if isinstance(text, str) else text,
-            sampling=replace(self.family.sampling, **given),
-            voice=self.family.voice(voice),
-            seed=np.random.SeedSequence(seed),
-            guided=guided,
-            most_tokens=most_tokens,
-            live=live,
-        )
+        request = Request.of(self.family, options)
+        if isinstance(text, str):
+            require_speech(text, request.reading)
+        return replace(request, text=[text] if isinstance(text, str) else text, live=live)

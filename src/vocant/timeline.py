@@ -12,12 +12,15 @@ class Timeline:
         self._waiting: deque[Word] = deque()
         self._spans: list[tuple[float, float]] = []  # of spoken words, not yet claimed
         self._now = 0.0
+        self.closing_break = 0.0  # seconds that the text asks for after its last word
 
     def watch(self, words: Iterable[Word]) -> Iterator[Word]:
         """Pass the words on, noting each. May run on a thread of its own."""
         for word in words:
             if word.text:
                 self._waiting.append(word)
+            elif word.pause_before and not word.spoken:
+                self.closing_break = word.pause_before
             yield word
 
     def hear(self, start: float, end: float) -> None:

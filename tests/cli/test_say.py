@@ -144,7 +144,7 @@ def test_a_hub_repository_s_file_is_chosen_by_quantisation(command, server, tmp_
         ("Hi -m outetts-0.2 -o missing/out.wav", "cannot write missing/out.wav"),
         ("Hi --timings -", "only audio can go"),
         ("Hi -o .", "cannot write ."),
-        ("Hi -o out.mp3", "must end in .wav or .flac"),
+        ("Hi -o out.wma", "must end in one of .wav, .flac, .mp3"),
         ("Hi --timings missing/words.json", "cannot write missing/words.json"),
         (f"Hi {OUTE} --timings speaker.json", "would destroy it"),
         ("Hi --threads 0", "threads must be"),

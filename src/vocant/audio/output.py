@@ -1,70 +1,88 @@
-"""Write audio as it is made: to a file that appears only when whole, or down a pipe."""
+"""Write audio as it is made: to a file that appears only when whole, or as a stream of bytes."""
 
-import struct
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
 import numpy as np
 import soundfile
-from numpy.typing import NDArray
 
+from vocant.audio.encoders import Outbox, open_encoder
+from vocant.audio.formats import FORMATS, Format, Tags, format_of
 from vocant.audio.spectra import Floats
 from vocant.errors import VocantError
 from vocant.files import is_stream, replacing
 
 Write: TypeAlias = Callable[[Floats], None]
 
-FORMATS = {"": "WAV", ".wav": "WAV", ".flac": "FLAC"}
-UNKNOWN_LENGTH = 2**32 - 1
-MOST_WAV_SAMPLES = 2**31 - 64
+NOTHING = np.empty(0, np.float32)
+UNTAGGED = Tags()
 
 
-def format_of(path: Path) -> str:
-    if (kind := FORMATS.get(path.suffix.lower())) is None:
-        raise VocantError(f"cannot write {path}: the name must end in .wav or .flac")
-    return kind
+class AudioStream:
+    """Turns samples `made` at one rate into the bytes of a format, at its own or a `wanted` one."""
+
+    def __init__(self, kind: Format, made: int, wanted: int | None = None) -> None:
+        self.sample_rate = kind.rate_for(made, wanted)
+        self._outbox, self._resample = Outbox(), resampler(made, self.sample_rate)
+        self._encoder = open_encoder(self._outbox, kind, self.sample_rate, UNTAGGED)
+
+    def encode(self, samples: Floats) -> bytes:
+        """Return the bytes that are ready, which may be none."""
+        self._encoder.write(self._resample(samples, False))
+        return self._outbox.take()
+
+    def finish(self) -> bytes:
+        self._encoder.write(self._resample(NOTHING, True))
+        self.close()
+        return self._outbox.take()
+
+    def close(self) -> None:
+        """Free a stream that will not be finished."""
+        self._encoder.close()
 
 
 @contextmanager
-def to_file(path: Path, sample_rate: int) -> Iterator[Write]:
+def to_file(
+    path: Path, made: int, wanted: int | None = None, tags: Tags = UNTAGGED
+) -> Iterator[Write]:
+    """In the format that its extension names."""
     kind = format_of(path)
+    rate = kind.rate_for(made, wanted)
     if is_stream(path):
-        with path.open("wb") as pipe:
-            yield to_pipe(pipe, sample_rate)
-        return
-    try:
-        with (
-            replacing(path) as draft,
-            soundfile.SoundFile(draft, "w", sample_rate, 1, "PCM_16", format=kind) as file,
-        ):
-
-            def write(samples: Floats) -> None:
-                if kind == "WAV" and file.frames + len(samples) > MOST_WAV_SAMPLES:
-                    raise VocantError(f"cannot write {path}: a WAV file holds only 4 GB; use .flac")
-                file.write(_integers(samples))
-
+        with path.open("wb") as pipe, to_pipe(pipe, made, wanted, kind) as write:
             yield write
+        return
+    resample = resampler(made, rate)
+    try:
+        with replacing(path) as draft, closing(open_encoder(draft, kind, rate, tags)) as encoder:
+            yield lambda samples: encoder.write(resample(samples, False))
+            encoder.write(resample(NOTHING, True))
     except soundfile.LibsndfileError as error:
         raise VocantError(f"cannot write {path}: {error.error_string}") from error
 
 
-def to_pipe(pipe: BinaryIO, sample_rate: int) -> Write:
-    """WAV, with the lengths in its header left open. Nothing is sent before the first samples."""
-    pcm = struct.pack("<IHHIIHH", 16, 1, 1, sample_rate, 2 * sample_rate, 2, 16)
-    header = struct.pack(
-        "<4sI8s20s4sI", b"RIFF", UNKNOWN_LENGTH, b"WAVEfmt ", pcm, b"data", UNKNOWN_LENGTH
-    )
+@contextmanager
+def to_pipe(
+    pipe: BinaryIO, made: int, wanted: int | None = None, kind: Format = FORMATS["wav"]
+) -> Iterator[Write]:
+    """Nothing is sent before the first samples."""
 
-    def write(samples: Floats) -> None:
-        nonlocal header
-        pipe.write(header + _integers(samples).tobytes())
+    def send(data: bytes) -> None:
+        pipe.write(data)
         pipe.flush()
-        header = b""
 
-    return write
+    with closing(AudioStream(kind, made, wanted)) as stream:
+        yield lambda samples: send(stream.encode(samples))
+        send(stream.finish())
 
 
-def _integers(samples: Floats) -> NDArray[np.int16]:
-    return np.rint(np.clip(samples, -1, 1) * 32767).astype(np.int16)
+def resampler(made: int, wanted: int) -> Callable[[Floats, bool], Floats]:
+    """Return what takes the next samples, and whether they are the last."""
+    if made == wanted:
+        return lambda samples, last: samples
+    import soxr
+
+    stream = soxr.ResampleStream(made, wanted, 1)
+    return lambda samples, last: stream.resample_chunk(np.asarray(samples, np.float32), last)

@@ -1,9 +1,8 @@
 """What the commands have in common."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from os.path import realpath
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,11 +13,19 @@ if TYPE_CHECKING:
 
 STANDARD_STREAM = Path("-")
 FILE = click.Path(path_type=Path, readable=False)
+AUDIO_FILE = "A .wav, .flac, .mp3, .opus or .m4a file"
 
 output = click.option(
     "-o", "--output", type=FILE, default="output.wav", show_default=True,
-    help="A .wav or .flac file, or - to stream WAV to standard output.",
+    help=f"{AUDIO_FILE}, or - to stream WAV to standard output.",
 )  # fmt: skip
+sample_rate = click.option(
+    "--sample-rate", type=int, metavar="HERTZ", help="Of the output. By default the model's own."
+)
+subtitles = click.option("--subtitles", type=FILE, help="Also write an .srt or a .vtt file.")
+speed = click.option("--speed", type=float, help="From 0.25 to 4, at the same pitch.")
+language = click.option("--language", help="Of the text, such as en. By default the voice's.")
+lexicon = click.option("--lexicon", type=FILE, help="A file of your own readings of words.")
 vocoder = click.option(
     "-mv", "--vocoder", "--model-vocoder", metavar="MODEL",
     help="WavTokenizer, for OuteTTS. By default the published one.",
@@ -59,33 +66,27 @@ def sampling(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def check_targets(
-    inputs: list[str | Path | None], audio: Path | None, other: Path | None = None
+    inputs: list[str | Path | None], audio: Path | None, *others: Path | None
 ) -> None:
     """Refuse, before any download or work, what cannot be written or would destroy an input."""
-    from vocant.audio.output import format_of
-    from vocant.files import require_writable
+    from vocant.audio.formats import format_of
+    from vocant.delivery import GivenTwiceError, require_targets
 
-    if other == STANDARD_STREAM:
+    if STANDARD_STREAM in others:
         raise click.UsageError("only audio can go to standard output: name a file instead of -")
     if audio == STANDARD_STREAM and sys.stdout.isatty():
         raise click.UsageError("-o - writes audio: pipe it to a player, or redirect it to a file")
     if audio:
         format_of(audio)
-    taken = [realpath(path) for path in inputs if path]
-    for path in (audio, other):
-        if path and path != STANDARD_STREAM:
-            if realpath(path) in taken:
-                raise click.UsageError(f"{path} is given twice, and writing to it would destroy it")
-            require_writable(path)
-            taken.append(realpath(path))
+    try:
+        require_targets([p for p in (audio, *others) if p and p != STANDARD_STREAM], inputs)
+    except GivenTwiceError as error:
+        raise click.UsageError(str(error)) from error
 
 
-@contextmanager
-def audio_to(path: Path, sample_rate: int) -> Iterator["Write"]:
+def audio_to(path: Path, sample_rate: int) -> AbstractContextManager["Write"]:
     from vocant.audio.output import to_file, to_pipe
 
     if path == STANDARD_STREAM:
-        yield to_pipe(sys.stdout.buffer, sample_rate)
-    else:
-        with to_file(path, sample_rate) as write:
-            yield write
+        return to_pipe(sys.stdout.buffer, sample_rate)
+    return to_file(path, sample_rate)

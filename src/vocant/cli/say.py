@@ -1,12 +1,9 @@
 """`vocant say`, which also takes the command lines of llama.cpp's llama-tts."""
 
 import codecs
-import json
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +13,24 @@ from vocant.cli import options
 from vocant.errors import VocantError
 
 UNSET = -1  # llama.cpp's way to ask for a default
+DEFAULT = click.core.ParameterSource.DEFAULT
 
 
 @click.command()
 @click.argument("words", metavar="[TEXT]", nargs=-1)
 @click.option("-f", "--file", type=options.FILE, help="Read the text from a file.")
 @options.output
+@click.option("--play", is_flag=True, help="Play it as it is made. Only -o then writes a file.")
+@options.sample_rate
+@options.subtitles
 @click.option("--timings", type=options.FILE, help="Write each word's start and end as JSON.")
 @options.model
 @options.vocoder
 @options.voice
+@options.speed
+@options.language
+@options.lexicon
+@click.option("--markup/--no-markup", default=True, help="Obey Markdown and SSML, as by default.")
 @options.threads
 @options.device
 @options.sampling
@@ -38,11 +43,12 @@ UNSET = -1  # llama.cpp's way to ask for a default
 @click.option("--tts-oute-default", is_flag=True, hidden=True)
 @click.option("--tts-use-guide-tokens", is_flag=True, hidden=True, expose_value=False)
 def say(
-    words: tuple[str, ...], prompt: str | None, file: Path | None,
-    output: Path, timings: Path | None, unguided: bool, **settings: Any,
+    words: tuple[str, ...], prompt: str | None, file: Path | None, output: Path | None, play: bool,
+    sample_rate: int | None, subtitles: Path | None, timings: Path | None, unguided: bool,
+    **settings: Any,
 ) -> None:  # fmt: skip
     """Speak TEXT, a file, or standard input. The flags of llama-tts work too."""
-    from vocant.files import replacing
+    from vocant.delivery import Delivery
     from vocant.loading import load
 
     for name in ("seed", "threads", "max_tokens"):
@@ -51,20 +57,19 @@ def say(
     vocoder = _source("-v", *map(settings.pop, ["vocoder", "hf_repo_v", "hf_file_v"]))
     if settings.pop("tts_oute_default"):
         model = model or "outetts-0.2"
-    options.check_targets([file, model, vocoder, settings["voice"]], output, timings)
-    live = output == options.STANDARD_STREAM
+    if play and click.get_current_context().get_parameter_source("output") is DEFAULT:
+        output = None
+    inputs = [file, model, vocoder, settings["voice"], settings["lexicon"]]
+    options.check_targets(inputs, output, subtitles, timings)
+    piped = output == options.STANDARD_STREAM
+    audio = sys.stdout.buffer if piped else output
+    delivery, live = Delivery(audio, sample_rate, subtitles, timings, play), piped or play
     text = _text(words, prompt, file, live)
+    if isinstance(text, str):
+        _require_speech(text, settings)
 
-    with replacing(timings) if timings else nullcontext() as timings_draft:
-        tts = load(model, vocoder, threads=settings.pop("threads"), device=settings.pop("device"))
-        timed = []
-        chunks = (tts.stream if live else tts.segments)(text, guided=not unguided, **settings)
-        with options.audio_to(output, tts.sample_rate) as write:
-            for chunk in chunks:
-                write(chunk.samples)
-                timed += [json.dumps(asdict(word)) for word in chunk.words if timings]
-            if timings_draft:
-                timings_draft.write_text("[\n" + ",\n".join(timed) + "\n]\n", encoding="ascii")
+    tts = load(model, vocoder, threads=settings.pop("threads"), device=settings.pop("device"))
+    delivery.send((tts.stream if live else tts.segments)(text, guided=not unguided, **settings))
 
 
 def _source(suffix: str, model: str | None, repository: str | None, file: str | None) -> str | None:
@@ -79,26 +84,31 @@ def _text(
     words: tuple[str, ...], prompt: str | None, file: Path | None, live: bool
 ) -> str | Iterable[str]:
     from vocant.files import read_text
-    from vocant.text.words import require_speech
 
     if bool(words) + (prompt is not None) + (file is not None) > 1:
         raise click.UsageError(
             "give the text once: as an argument, after -p, or in a file after -f"
         )
     if file and file != options.STANDARD_STREAM:
-        text = read_text(file)
-    elif prompt is not None or words not in ((), ("-",)):
-        text = " ".join(words) if prompt is None else prompt
-    elif not sys.stdin or (sys.stdin.isatty() and not (file or words)):
+        return read_text(file)
+    if prompt is not None or words not in ((), ("-",)):
+        return " ".join(words) if prompt is None else prompt
+    if not sys.stdin or (sys.stdin.isatty() and not (file or words)):
         raise click.UsageError(
             "there is no text: give it as an argument, with -f, or through a pipe"
         )
-    elif live:
-        return _arriving()
-    else:
-        text = read_text(None)
-    require_speech(text)  # before a model is downloaded for it
-    return text
+    return _arriving() if live else read_text(None)
+
+
+def _require_speech(text: str, settings: dict[str, Any]) -> None:
+    """Before a model is downloaded for it, and so for a model that knows every language."""
+    from vocant.text.languages import LANGUAGES, language_code
+    from vocant.text.lexicon import read_lexicon
+    from vocant.text.words import Reading, require_speech
+
+    language = language_code(settings["language"] or "en")
+    lexicon = read_lexicon(settings["lexicon"]) if settings["lexicon"] else {}
+    require_speech(text, Reading(language, LANGUAGES, lexicon, settings["markup"]))
 
 
 def _arriving() -> Iterator[str]:
