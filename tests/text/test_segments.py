@@ -40,3 +40,9 @@ def test_every_word_is_in_one_segment_of_a_fit_size(text, packs, live):
     assert all(0 < len(segment) <= 30 for segment in result)
     wanted = words_in(item for word in read_words([text]) for item in word.spoken)
     assert [word for segment in result for word in segment] == wanted
+
+
+def test_a_sentence_of_five_thousand_words_is_kept_whole():
+    result = sizes("so " * 5_000)
+    assert sum(result) == 5_000
+    assert 3 <= min(result) <= max(result) <= 30

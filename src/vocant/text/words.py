@@ -1,62 +1,46 @@
-"""Split text into written words, and say how each is spoken."""
+"""Split text into written words, and say how each is spoken.
+
+pieces ─▶ tokens ─▶ Markdown ─▶ SSML ─▶ paragraphs ─▶ MeCab ─▶ lexicon ─▶ rules ─▶ words
+"""
 
 import re
-import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from textwrap import wrap
-from typing import Literal
-
-from anyascii import anyascii
+from itertools import chain
 
 from vocant.errors import VocantError
+from vocant.text import unspaced
+from vocant.text.english import ENGLISH_READER
 from vocant.text.languages import language_code as language_code
-from vocant.text.languages import language_name
+from vocant.text.lexicon import Lexicon
 from vocant.text.lexicon import read_lexicon as read_lexicon
-from vocant.text.numbers import CURRENCIES, SCALES, spell_numbers
+from vocant.text.markdown import without_markdown
+from vocant.text.notices import Notices
+from vocant.text.other_languages import DECIMAL_POINT, grouped_numbers, reader_of
+from vocant.text.scripts import foreign_script
+from vocant.text.ssml import LONGEST_BREAK, Ssml, opens_document
+from vocant.text.suitability import objection, require_language
+from vocant.text.tokens import LONGEST_WRITTEN, Block, Token, paragraphs, split
 
 SENTENCE_ENDS = (".", "?", "!")
 PAUSES = (",", *SENTENCE_ENDS)
-LONGEST_WRITTEN = 10_000  # characters without a space
-LONGEST_SPOKEN = 24  # letters; a longer run is voiced in parts, as a word's length is bounded
-
-SYMBOLS = {"%": "percent", "&": "and", "+": "plus", "=": "equals", "@": "at", "°": "degrees"}
-SYMBOLS |= {"×": "times", "÷": "divided by", "¢": "cents"}
-SYMBOLS |= {s: names[1] for s, names in CURRENCIES.items()}
-ABBREVIATIONS = {
-    "mr": "mister",
-    "mrs": "missus",
-    "ms": "miz",
-    "dr": "doctor",
-    "prof": "professor",
-    "vs": "versus",
-    "e.g": "for example",
-    "i.e": "that is",
-    "etc": "et cetera,",
-    "jr": "junior",
-    "sr": "senior",
-    "inc": "incorporated",
-    "ltd": "limited",
-    "approx": "approximately",
-}
-ABBREVIATION = re.compile(rf"(?i)(?<![\w.])({'|'.join(map(re.escape, ABBREVIATIONS))})\.(?!\w)")
-INITIALS = re.compile(r"(?<![\w.'])(?:(?:[A-Za-z]\.){2,}|(?:[A-HJ-Z]|St)\.)(?!\w)")
-AMOUNT = re.compile(rf"\W*[{''.join(CURRENCIES)}][\d,.-]*\d")
-TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
-SCALE = re.compile(rf"(?i)({SCALES})\b")
-SPOKEN = re.compile(r"[A-Za-z]+(?:'[A-Za-z]+)*|\.{2,}|--|^-$|[.?!,;:](?![A-Za-z])|[,;?!]")
+JUDGED_AFTER = 200  # characters of a text that is still arriving
 
 
 @dataclass(frozen=True, slots=True)
 class Word:
-    """A run of written characters between spaces."""
+    """A written word with its punctuation. One without text is a pause that the layout calls for.
 
-    text: str
+    Silence is noted on the next word that is spoken, and not on the last: a stream must pass on a
+    sentence before it can know what follows.
+    """
+
+    text: str  # without markup
     offset: int  # characters into the whole text
-    spoken: tuple[str, ...]  # ASCII words and pause marks; empty if there is nothing to say
-    voice: str | None = None
-    pause_before: float | None = None  # seconds
-    follows: Literal["paragraph", "heading"] | None = None
+    spoken: tuple[str, ...]  # words and pause marks; empty if there is nothing to say
+    voice: str | None = None  # that SSML names
+    pause_before: float | None = None  # seconds that SSML asks for
+    follows: Block | None = None
 
 
 @dataclass(frozen=True)
@@ -77,76 +61,88 @@ def is_pause(spoken: str) -> bool:
 
 
 def read_words(pieces: Iterable[str], reading: Reading = ENGLISH) -> Iterator[Word]:
-    """Yield each word as soon as it is complete, however the text is cut into pieces.
+    """Yield each word as soon as its reading is sure, however the text is cut into pieces.
 
-    A blank line comes as a word without text that is spoken as a full stop.
+    A break at the end of the text comes as a last word, with no text and nothing to speak.
     """
-    words = _split(pieces)
-    for word in words:
-        while AMOUNT.fullmatch(word.text) and (following := next(words, None)):
-            if SCALE.match(following.text):  # in "$5 million", the unit is spoken last
-                both = speak(f"{word.text} {following.text.lower()}")
-                cut = len(both) - len(following.spoken) - 1
-                word = replace(word, spoken=both[:cut])
-                following = replace(following, spoken=both[cut:])
-            yield word
-            word = following
-        yield word
-
-
-def _split(pieces: Iterable[str]) -> Iterator[Word]:
-    unfinished, offset, line_breaks = "", 0, 0
-    follows: Literal["paragraph"] | None = None
-    for piece in pieces:
-        for run in re.finditer(r"\S+|\s", piece):
-            if not run[0].isspace():
-                unfinished, line_breaks = unfinished + run[0], 0
-                if len(unfinished) > LONGEST_WRITTEN:
-                    raise VocantError(f"the text has a word of over {LONGEST_WRITTEN:,} characters")
-                continue
-            if unfinished:
-                yield Word(unfinished, offset, speak(unfinished), follows=follows)
-                follows = None
-            unfinished, offset = "", offset + len(unfinished) + 1
-            if run[0] == "\n" and (line_breaks := line_breaks + 1) == 2:
-                yield Word("", offset, (".",))
-                follows = "paragraph"
-    if unfinished:
-        yield Word(unfinished, offset, speak(unfinished), follows=follows)
+    return _words(pieces, reading, Notices())
 
 
 def require_speech(text: str, reading: Reading = ENGLISH) -> None:
-    if reading.language not in reading.known:
-        raise VocantError(f"this model does not speak {language_name(reading.language)}")
-    if all(is_pause(spoken) for word in read_words([text]) for spoken in word.spoken):
+    """Refuse now whatever reading `text` would refuse later, and text that the model cannot say."""
+    words = _words([text], reading, Notices(quiet=True))
+    if all(is_pause(spoken) for word in words for spoken in word.spoken):
         raise VocantError("the text has nothing to speak" if text.strip() else "the text is empty")
+    # Most books need no second, slower look at what is left of them without markup.
+    doubtful = re.search(rf"<[a-z/!?]|(?<!\S)\S{{{LONGEST_WRITTEN + 1}}}", text)
+    if doubtful or objection(text, reading.language, reading.known):
+        _require_suitable(text, reading)
 
 
-def speak(written: str) -> tuple[str, ...]:
-    """Return the spoken words and pause marks for one written word."""
-    text = "".join(map(_to_ascii, TERMINAL_COLOUR.sub("", written)))
-    text = ABBREVIATION.sub(lambda match: ABBREVIATIONS[match[1].lower()], text)
-    text = INITIALS.sub(lambda match: match[0].title().replace(".", " "), text)
-    if re.search(r"\d", text):
-        text = spell_numbers(text)
-    text = "".join(f" {SYMBOLS[letter]} " if letter in SYMBOLS else letter for letter in text)
-    spoken: list[str] = []
-    for item in SPOKEN.findall(text):
-        if item[0].isalpha():
-            spoken += wrap(item, LONGEST_SPOKEN) if len(item) > LONGEST_SPOKEN else [item]
+def checked(pieces: Iterable[str], reading: Reading = ENGLISH) -> Iterator[str]:
+    """Pass on a text that is still arriving, until its opening proves to be in another language."""
+    pieces, opening = iter(pieces), ""
+    while (piece := next(pieces, None)) is not None and len(opening + piece) < JUDGED_AFTER:
+        opening += piece
+        yield piece
+    without_tags = re.sub(r"<[^<>]*>?", " ", opening + (piece or ""))
+    _require_suitable(without_tags, replace(reading, markup=False))
+    yield from chain([piece or ""], pieces)
+
+
+def voices_named(text: str, reading: Reading = ENGLISH) -> list[str]:
+    """The voices that the text's SSML asks for, each once."""
+    tokens = _tokens([text], reading, Notices(quiet=True)) if "<voice" in text else ()
+    return list(dict.fromkeys(token.voice for token in tokens if token.voice))
+
+
+def _require_suitable(text: str, reading: Reading) -> None:
+    said = " ".join(token.source for token in _tokens([text], reading, Notices(quiet=True)))
+    if error := objection(said, reading.language, reading.known):
+        raise error
+
+
+def _tokens(pieces: Iterable[str], reading: Reading, notices: Notices) -> Iterator[Token]:
+    require_language(reading.language, reading.known)
+    tokens = split(pieces, reading.markup)
+    if reading.markup and (first := next((t for t in tokens if t.text != "\n"), None)):
+        document, tokens = opens_document(first), chain([first], tokens)
+        tokens = tokens if document else without_markdown(tokens)
+        tokens = Ssml(document, reading.language, notices).obey(tokens)
+    tokens = paragraphs(tokens)
+    if reading.language in unspaced.LANGUAGES:
+        unspaced.require_splitter()
+        tokens = unspaced.split_unspaced(tokens)
+    elif reading.language not in ("en", *DECIMAL_POINT):
+        tokens = grouped_numbers(tokens)
+    return Lexicon(reading.lexicon).apply(tokens) if reading.lexicon else tokens
+
+
+def _words(pieces: Iterable[str], reading: Reading, notices: Notices) -> Iterator[Word]:
+    tokens = _tokens(pieces, reading, notices)
+    reader = ENGLISH_READER if reading.language == "en" else reader_of(reading.language)
+    pause: float | None = None
+    follows: Block | None = None
+    begun, offset = False, 0
+    for token, spoken in reader.read(tokens):
+        text, offset = token.text, token.offset
+        if not text.isascii() and notices.wanted:
+            _report_foreign(token, spoken, reading.language, notices)
+        if token.pause is not None:
+            pause = min((pause or 0) + token.pause, LONGEST_BREAK)
+        if token.ends and begun and follows != "heading":
+            follows = token.ends
+        if (begun and pause is None and follows is None) or all(map(is_pause, spoken)):
+            if text or (begun and spoken):
+                yield Word(text, offset, spoken, token.voice)
         else:
-            spoken.append(item if is_pause(item) else ",")
-    return tuple(spoken)
+            yield Word(text, offset, spoken, token.voice, pause, follows)
+            pause, follows, begun = None, None, True
+    if pause is not None:
+        yield Word("", offset, (), pause_before=pause)
 
 
-def _to_ascii(character: str) -> str:
-    if character.isascii() or character in SYMBOLS:
-        return character
-    if character in "—―":
-        return "--"
-    if character in "¡¿·•":
-        return " "
-    category = unicodedata.category(character)
-    if category == "No":  # "2½" is not "21/2"
-        return f" {anyascii(character)} "
-    return " " if category == "So" else anyascii(character)  # anyascii would name each emoji
+def _report_foreign(token: Token, spoken: Iterable[str], language: str, notices: Notices) -> None:
+    if script := foreign_script(token.source, language):
+        said = " ".join(word for word in spoken if not is_pause(word))
+        notices.warn(f"{token.text[:40]!r} is in {script}, and is read as {said[:80]!r}")

@@ -1,0 +1,81 @@
+"""Words: which are said, and which are spelled out."""
+
+import re
+
+from vocant.text.english.vocabulary import COMMON, bare, words
+from vocant.text.rules import Match, Place, rule
+
+ONSET = (
+    "(?:[BCFGP][LR]|[DT][RW]|[CPSTW]H|S[CKLMNPTW]|S[CPT]R|SPL|[CST]HR|SCH|SPH|S?QU|KN|GN|WR|GH"
+    "|[B-DF-HJ-NPR-TV-Z])"
+)
+CODA = (
+    "(?:GHT?|[LNR]?T?CH|[FLMNPRX]?TH|NGTH|[MR]?PH|R?SH|CK|[CFPSX]T|[LR][BDFKLMNPT]|R[CG]|RLD|RST"
+    "|MPT?|M[BN]|N[CDGKTX]|S[CKMP]|W[DKLN]|GN|BT|FF|SS|TT|ZZ|GG|DD|NN|[B-DF-HK-NPR-TV-XZ])S?"
+)
+# Its ends are those of an English word, and between vowels are at most four consonants.
+PRONOUNCEABLE = rf"{ONSET}?[AEIOUY]++(?:[^AEIOUY]{{1,4}}+[AEIOUY]++)*(?:{CODA})?"
+SHORT_WORDS = COMMON | words("""
+    am go me up us ah ha hi ye ace act add age ago aid aim air ape arm art ash ask ate bee buy bye
+    cry day die dry due ear eat egg end era eve eye fee few fly guy hey ice ill ink joy key lie off
+    oil old out owl own pay pie say sea shy six sky spy tea ten tie toe too try two use way wow
+    mac pro
+""")
+ALSO_INITIALS = words("AM IT US WHO OR AS AN")
+SPELLED = words("""
+    ACLU ADHD ASAP AARP ICBM IEEE NAACP NCAA UCLA UEFI UNHCR USAF USDA USPS UUID YMCA YWCA OECD
+    ISBN IAEA DOJ DOD FAQ GOP SUV SAT TOC POV HIV CEO DUI MIT CAS SOS VIP FYI LOL DIY
+""")
+WITHOUT_VOWELS = words("hm hmm hmmm mm mmm sh shh shhh psst pst brr grr tsk zzz nth hmph pfft cwm")
+PARTS = r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|(?:Ma?c(?=[A-Z][a-z]))?[A-Z]?[a-z]+"
+
+
+def spell_letters(word: str) -> str:
+    """A run of letters: in parts if it has capitals within, and spelled where it cannot be said."""
+    if word.islower() or word.istitle():
+        return _part(word)
+    return " ".join(map(_part, re.findall(PARTS, word)))
+
+
+def _part(part: str) -> str:
+    if len(part) > 2 and part[-1] == "s" and part[:-1].isupper():  # "CPUs"
+        spoken = _part(part[:-1])
+        return f"{spoken}'s" if " " in spoken else f"{spoken}s"
+    if len(part) == 1:
+        return part
+    if part.isupper():
+        return part.lower() if _is_said(part) else " ".join(part)
+    if re.search("[aeiouyAEIOUY]", part) or part.lower() in WITHOUT_VOWELS or part == "Ng":
+        return part
+    return " ".join(part.upper())
+
+
+def _is_said(capitals: str) -> bool:
+    if capitals in SPELLED or capitals in ALSO_INITIALS:
+        return False
+    if capitals.lower() in SHORT_WORDS or capitals in ("JSON", "JPEG", "MPEG"):
+        return True
+    if len(capitals) <= 3:
+        return bool(re.fullmatch("[^AEIOU][AEIOU][^AEIOUHJQV]", capitals))
+    if len(capitals) > 6:
+        return bool(re.search("[AEIOUY]", capitals))
+    return bool(re.fullmatch(PRONOUNCEABLE, capitals))
+
+
+@rule(r"([A-Za-z]+)((?:'[A-Za-z]+)*)")
+def word(match: Match, at: Place) -> str:
+    stem, ending = match.groups()
+    if stem in ALSO_INITIALS and (_is_shouted(at.before) or _is_shouted(at.after)):
+        return match[0].lower()
+    if stem.isupper() and len(stem) == 2 and "&" in (at.head[-1:], at.tail[:1]):  # "AT&T"
+        return " ".join(stem) + ending
+    if ending and (ending.lower() != "'s" or stem.upper() == "IT"):  # "DON'T", "McDonald'll"
+        return match[0].lower() if stem.isupper() and ending.isupper() else match[0]
+    if stem == "a" and at.head[-1:].isdecimal():
+        return "A"
+    return spell_letters(stem) + ending.lower()
+
+
+def _is_shouted(neighbour: str) -> bool:
+    letters = bare(neighbour)
+    return len(letters) > 1 and letters.isupper() and _is_said(letters)

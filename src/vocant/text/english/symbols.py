@@ -1,0 +1,95 @@
+"""Symbols: those with one name, and those whose reading depends on the numbers beside them."""
+
+import re
+
+from vocant.text.english.units import UNITS
+from vocant.text.english.vocabulary import bare, ends_in_number, opens_with_number, table
+from vocant.text.rules import Match, Place, rule
+
+NAMES = table("""
+    % percent, ‰ per mille, & and, + plus, =|==|=== equals, @ at, × times, ÷ divided by,
+    ± plus or minus, +/- plus or minus, ≈ approximately, ≠|!= is not equal to,
+    ≤|<= is less than or equal to, ≥|>= is greater than or equal to, →|->|-->|=>|⇒ to,
+    § section, §§ sections, ¶ paragraph, © copyright, √ the square root of, ∞ infinity,
+    ∑ the sum of, ² squared, ³ cubed, μ mu, Ω omega, && and
+""")
+SYMBOLS = "".join(symbol for symbol in NAMES if not symbol.isascii()) + "°"
+QUANTITY_END = r"(?i)\d(?:[%°+]|°[CF]|'?s|st|nd|rd|th|[ap]\.?m\.?|[kmb])?$|^[ap]\.?m\.?$"
+
+
+@rule("|".join(map(re.escape, sorted(NAMES, key=len, reverse=True))))
+def named(match: Match, at: Place) -> str | None:
+    decorative = match[0][0] == "=" and (at.head.endswith("=") or at.tail.startswith("="))
+    return "" if decorative else NAMES[match[0]]
+
+
+@rule(r"(?<!-)-(?!-)")
+def hyphen(match: Match, at: Place) -> str | None:
+    if not opens_with_number(at.after) or at.after.startswith("("):
+        return None
+    if not at.head[-1:].isalnum() and at.head[-1:] not in ("%", ".", "°", ")") and at.tail:
+        return "minus"
+    if at.head[-1:].isalpha() and at.head[0].isalpha() and len(at.head) > 4:
+        return None  # "COVID-19"
+    is_sum = "=" in at.tail or (not at.tail and at.ahead(1).isdecimal() and at.ahead(2) == "=")
+    if is_sum or ("=" in at.head or at.earlier == "="):
+        return "minus"
+    if at.tail.count("-") or at.head.count("-") > at.head.startswith("-"):
+        return None  # "1-2-3"
+    if re.match(r"\d/\d", at.tail) and at.head.isdecimal():
+        return None  # "2-1/2"
+    measured = at.before in UNITS and ends_in_number(at.earlier)
+    measured |= at.before[:1].isdecimal() and at.before.lstrip("0123456789.") in UNITS
+    return "to" if measured or re.search(QUANTITY_END, at.before) else None
+
+
+@rule(r"(?:\*\*?|\^|[xX](?![A-Za-z])|[<>](?![<>])|:(?=\d))")
+def operator(match: Match, at: Place) -> str | None:
+    sign = match[0]
+    if sign in "<>":
+        spaced = not (at.head or at.tail)
+        if not (spaced or opens_with_number(at.tail)) or "<" in at.head:
+            return None
+        return "less than" if sign == "<" else "greater than"
+    if sign == "^" and at.head[-1:].isalnum() and re.match(r"[\w(-]", at.tail):
+        return "to the power of"
+    if sign == "*" and len(at.before) == 1 and at.before.isalpha() and at.after[:1].isalnum():
+        return "times"
+    if not (
+        (at.head or sign != ":") and at.before[-1:].isdecimal() and opens_with_number(at.after)
+    ):
+        return None
+    if sign in "xX":
+        return None if at.head == "0" else "by" if at.head else "times"
+    return {"*": "times", ":": "to"}.get(sign, "to the power of")
+
+
+@rule("#+")
+def hash_sign(match: Match, at: Place) -> str | None:
+    if len(match[0]) > 1:
+        return ""
+    if at.head in ("C", "F", "G", "D", "A"):
+        return "sharp"
+    return "number" if re.match(r"\d+(?!\w)", at.after) else "hash"
+
+
+@rule("~")
+def tilde(match: Match, at: Place) -> str | None:
+    if not opens_with_number(at.after):
+        return None
+    return "to" if at.head[-1:].isdecimal() else "about"
+
+
+@rule("/+")
+def slash(match: Match, at: Place) -> str:
+    if at.head.endswith("<") or at.tail.startswith(">") or len(match[0]) > 1:
+        return ""
+    is_sum = not at.head and ends_in_number(at.before) and opens_with_number(at.after)
+    return "divided by" if is_sum and not re.fullmatch(r"(?:19|20)\d\d", at.before) else "slash"
+
+
+@rule(r"(?<!\.)\.(?=[A-Za-z\d])")
+def dot(match: Match, at: Place) -> str | None:
+    """Unless it is a full stop that lacks its space."""
+    run_on = at.head and bare(at.tail).istitle()
+    return None if run_on else "dot"

@@ -1,0 +1,68 @@
+"""Classes of words that tell how a neighbour is read."""
+
+import re
+
+
+def words(listing: str) -> frozenset[str]:
+    return frozenset(listing.split())
+
+
+def table(listing: str) -> dict[str, str]:
+    """From "kg kilogram, mph|MPH miles per hour"."""
+    entries = (entry.strip().partition(" ") for entry in listing.split(","))
+    return {key: value for keys, _, value in entries for key in keys.split("|")}
+
+
+def bare(word: str) -> str:
+    """The letters that a word opens with."""
+    return letters[1] if (letters := LETTERS.match(word)) else ""
+
+
+def is_name(word: str) -> bool:
+    """Whether it has a capital for some better reason than that it opens a sentence."""
+    return (letters := bare(word))[:1].isupper() and letters.lower() not in COMMON
+
+
+def opens_sentence(word: str) -> bool:
+    """Or the text has ended."""
+    letters = bare(word)
+    initial = len(letters) == 1 and word.endswith(".")
+    return not word or (letters[:1].isupper() and letters.lower() in COMMON and not initial)
+
+
+def is_plural(word: str) -> bool:
+    noun = bare(word)
+    regular = noun.endswith("s") and not noun.endswith(("ss", "us", "is")) and len(noun) > 3
+    return noun in IRREGULAR_PLURALS or (regular and noun.islower() and noun not in NO_PLURALS)
+
+
+def ends_in_number(word: str) -> bool:
+    return word[-1:].isdecimal() or word.lower() in SCALES
+
+
+def opens_with_number(word: str) -> bool:
+    return word.lstrip("-+$£€¥.(")[:1].isdecimal()
+
+
+LETTERS = re.compile(r"[\"'(\[]*([A-Za-z]+)")
+SCALES = words("hundred thousand million billion trillion quadrillion lakh crore")
+MONTHS = [
+    "January", "February", "March", "April", "May", "June",
+    "July", "August", "September", "October", "November", "December",
+]  # fmt: skip
+WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
+# Words that are seldom names, so that a capital shows the start of a sentence.
+COMMON = words("""
+    a about after again all also although an and another any are as at be because before both but
+    by can could did do does don during each even every everyone finally for from had has have he
+    her here his how however i if in instead is it its just later let many maybe meanwhile more
+    most my neither never next no nobody nor not nothing now of oh on once one only or other our
+    perhaps please see she should since so some someone soon still such thank thanks that the their
+    then there these they this those though thus to today tomorrow unless until was we well were
+    what when where which while who why with without would yes yesterday yet you your
+""")
+IRREGULAR_PLURALS = words("people men women children feet teeth mice sheep fish staff police")
+NO_PLURALS = words("""
+    does says seems marks brings comes begins ends looks makes shows remains sometimes perhaps
+    always towards afterwards onwards whereas besides
+""")

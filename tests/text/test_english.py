@@ -1,0 +1,122 @@
+import pytest
+
+from vocant.text.words import read_words
+
+READINGS = """
+# cardinals, ordinals, decimals, negatives
+1234 apples | one thousand two hundred thirty four apples
+1,000,000,000,000,000,000,007 | one sextillion seven
+1073741824 bytes | one billion seventy three million seven hundred forty one thousand eight hundred twenty four bytes
+the 101st, 200th and 3,000,012th | the one hundred first, two hundredth and three million twelfth
+-0.25 and −3 | minus zero point two five and minus three
+1,2,3 | one, two, three
+10k users, 1.5M, a 4K screen | ten thousand users, one point five million, a four K screen
+1.5e-3 | one point five times ten to the power of minus three
+# fractions and ranges
+2 1/2 cups, 3/8, 1¼ | two and a half cups, three eighths, one and a quarter
+pp. 10-12, 10–20% | pages ten to twelve, ten to twenty percent
+9am-5pm, 1st-3rd | nine A M to five P M, first to third
+500-1000 people | five hundred to one thousand people
+1914-18, 1200-1500 kg | nineteen fourteen to eighteen, one thousand two hundred to one thousand five hundred kilograms
+a 20-year-old with COVID-19 | a twenty year old with covid nineteen
+# years, decades and dates
+in 1066, 1905 and 2005 | in ten sixty six, nineteen oh five and two thousand five
+In 1987 prices rose | In nineteen eighty seven prices rose
+the 30s, '90s, her 40s | the thirties, nineties, her forties
+wait 30s, then 45s | wait thirty seconds, then forty five seconds
+Jan. 3rd, 2020 | January third, twenty twenty
+on 4 July 1776 | on the fourth of July seventeen seventy six
+on the 4th July | on the fourth of July
+May 3-5, 3-5 May | May third to fifth, the third to the fifth of May
+2020-01-05, 1/2/2020 | January fifth twenty twenty, January second twenty twenty
+25.12.1999 | the twenty fifth of December nineteen ninety nine
+due 12/25 | due December twenty fifth
+Mon., Sept. 5 | Monday, September fifth
+5 may go in May. 5 stay | five may go in May. five stay
+44 BC | forty four B C
+# times
+at 3 p.m. on Monday | at three P M on Monday
+at 3 p.m. Monday | at three P M Monday
+at 3:00 p.m. Tom left | at three P M. Tom left
+1.05pm EST | one oh five P M E S T
+1:02:01 | one hour two minutes and one second
+Am I? I am. | Am I? I am.
+# money
+1¢, $1.50/lb | one cent, one dollar and fifty cents per pound
+5€, 5 €, € 5, EUR 5 | five euros, five euros, five euros, five euros
+-$5, $5k-$10k | minus five dollars, five thousand to ten thousand dollars
+US$3 million | three million U S dollars
+a $5 bill | a five dollar bill
+£2.01, $0.125 | two pounds and one penny, zero point one two five dollars
+# units
+5 kg, 1 kg, 5kg | five kilograms, one kilogram, five kilograms
+25℃, 98.6 °F | twenty five degrees Celsius, ninety eight point six degrees Fahrenheit
+60 km/h, 9.8 m/s² | sixty kilometers per hour, nine point eight meters per second squared
+20 m², 3 sq ft, 5 µm | twenty square meters, three square feet, five micrometers
+a 5 kg bag, 3 GHz | a five kilogram bag, three gigahertz
+5'10", 6 ft 2 in | five feet ten inches, six feet two inches
+3 in. thick, 3 in all | three inches thick, three in all
+1h30m | one hour thirty minutes
+"I was 12" he said | I was twelve he said
+It took 5 ms. Tom left | It took five milliseconds. Tom left
+# telephones, versions, serials and addresses
+(555) 123-4567 | five five five, one two three, four five six seven
+555 123 4567 | five five five, one two three, four five six seven
++44 20 7946 0958 | plus four four, two zero, seven nine four six, zero nine five eight
+1-800-555-0199 | one, eight hundred, five five five, zero one nine nine
+call 911 or 555-0123 | call nine one one or five five five, zero one two three
+Python 3.11, v2.0.1 | Python three point eleven, version two point zero point one
+10.0.0.1 | one zero dot zero dot zero dot one
+H100, XK9453, 1080p | H one hundred, X K nine four five three, ten eighty p
+1428 Elm St., Austin, TX 78701 | fourteen twenty eight Elm Street, Austin, Texas seven eight seven zero one
+# Roman numerals
+Edward VII and Louis XIV's son | Edward the seventh and Louis the fourteenth's son
+Queen Elizabeth I told Mary I would | Queen Elizabeth the first told Mary I would
+Chapter XL, World War I, (iii) | Chapter forty, World War one, three
+Malcolm X had an IV | Malcolm X had an I V
+# titles, abbreviations and initials
+See Fig. 3 and No. 5 | See figure three and number five
+I said no. 5 left | I said no. five left
+St. Paul of Elm St. met Dr. Lee | saint Paul of Elm Street met doctor Lee
+on Oak Dr. It rained | on Oak Drive. It rained
+Roe v. Wade | Roe versus Wade
+J. R. R. Tolkien, J.K. Rowling | J R R Tolkien, J K Rowling
+He got a B. It was fair | He got a B. It was fair
+So do I. Tom left | So do I. Tom left
+The U.S. Army left the U.S. Then | The U S Army left the U S. Then
+Acme Inc. sells nuts, etc. Tom buys | Acme incorporated sells nuts, et cetera. Tom buys
+# initialisms
+FBI, NASA, CPUs, html | F B I, nasa, C P U's, H T M L
+OpenAI, AT&T, McDonald | Open A I, A T and T, McDonald
+the US and WHO | the U S and W H O
+STOP IT! DON'T GO | stop it! don't go
+# the web, and symbols
+https://example.com/a_b?x=1. | H T T P S colon slash slash example dot com slash a underscore b question mark x equals one.
+jo.doe@mail.co.uk | jo dot doe at mail dot co dot U K
+README.md in /opt/bin | readme dot M D in slash opt slash bin
+5 - 3 = 2, 2^10, 4x4 | five minus three equals two, two to the power of ten, four by four
+#1, C#, C++, ~5, §2 | number one, C sharp, C plus plus, about five, section two
+a < b, 2π, 16:9 | a less than b, two pi, sixteen to nine
+and/or, w/o, up/down | and or, without, up slash down
+Straße, Łódź, ＡＢＣ | Strasse, Lodz, A B C
+"""  # noqa: E501
+
+
+@pytest.mark.parametrize(
+    ("written", "spoken"), [line.split(" | ") for line in READINGS.splitlines() if " | " in line]
+)
+def test_readings(say, written, spoken):
+    assert say(written) == spoken
+
+
+@pytest.mark.parametrize(
+    ("text", "shares"),
+    [
+        ("$5 million.", ["five", "million dollars ."]),
+        ("5 kg", ["five", "kilograms"]),
+        ("3 Jan.", ["the third of", "January ."]),
+        ("Edward VII", ["Edward", "the seventh"]),
+    ],
+)
+def test_each_written_word_speaks_its_own_share(text, shares):
+    assert [" ".join(word.spoken) for word in read_words([text])] == shares
