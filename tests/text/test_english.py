@@ -9,6 +9,7 @@ READINGS = """
 1073741824 bytes | one billion seventy three million seven hundred forty one thousand eight hundred twenty four bytes
 the 101st, 200th and 3,000,012th | the one hundred first, two hundredth and three million twelfth
 -0.25 and −3 | minus zero point two five and minus three
+50_000, AVX2's | fifty thousand, A V X two's
 1,2,3 | one, two, three
 10k users, 1.5M, a 4K screen | ten thousand users, one point five million, a four K screen
 1.5e-3 | one point five times ten to the power of minus three
@@ -30,6 +31,7 @@ on the 4th July | on the fourth of July
 May 3-5, 3-5 May | May third to fifth, the third to the fifth of May
 2020-01-05, 1/2/2020 | January fifth twenty twenty, January second twenty twenty
 25.12.1999 | the twenty fifth of December nineteen ninety nine
+03/2012, 2012-03 | March twenty twelve, March twenty twelve
 due 12/25 | due December twenty fifth
 Mon., Sept. 5 | Monday, September fifth
 5 may go in May. 5 stay | five may go in May. five stay
@@ -56,11 +58,13 @@ a $5 bill | a five dollar bill
 a 5 kg bag, 3 GHz | a five kilogram bag, three gigahertz
 5'10", 6 ft 2 in | five feet ten inches, six feet two inches
 3 in. thick, 3 in all | three inches thick, three in all
+5 mm x 3 mm, 4/5 stars | five millimeters by three millimeters, four out of five stars
 1h30m | one hour thirty minutes
 "I was 12" he said | I was twelve he said
 It took 5 ms. Tom left | It took five milliseconds. Tom left
 # telephones, versions, serials and addresses
 (555) 123-4567 | five five five, one two three, four five six seven
+020 7946 0958 | zero two zero, seven nine four six, zero nine five eight
 555 123 4567 | five five five, one two three, four five six seven
 +44 20 7946 0958 | plus four four, two zero, seven nine four six, zero nine five eight
 1-800-555-0199 | one, eight hundred, five five five, zero one nine nine
@@ -79,6 +83,7 @@ See Fig. 3 and No. 5 | See figure three and number five
 I said no. 5 left | I said no. five left
 St. Paul of Elm St. met Dr. Lee | saint Paul of Elm Street met doctor Lee
 on Oak Dr. It rained | on Oak Drive. It rained
+the U.K.'s ports, &c. | the U K's ports, et cetera.
 Roe v. Wade | Roe versus Wade
 J. R. R. Tolkien, J.K. Rowling | J R R Tolkien, J K Rowling
 He got a B. It was fair | He got a B. It was fair
@@ -88,8 +93,9 @@ Acme Inc. sells nuts, etc. Tom buys | Acme incorporated sells nuts, et cetera. T
 # initialisms
 FBI, NASA, CPUs, html | F B I, nasa, C P U's, H T M L
 OpenAI, AT&T, McDonald | Open A I, A T and T, McDonald
+vitamin A, seat 4a, Once Upon A Time | vitamin A, seat four A, Once Upon a Time
 the US and WHO | the U S and W H O
-STOP IT! DON'T GO | stop it! don't go
+STOP IT! DON'T tell ANYbody | stop it! don't tell anybody
 # the web, and symbols
 https://example.com/a_b?x=1. | H T T P S colon slash slash example dot com slash a underscore b question mark x equals one.
 jo.doe@mail.co.uk | jo dot doe at mail dot co dot U K

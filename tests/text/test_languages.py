@@ -80,6 +80,11 @@ def test_a_stray_word_is_transliterated_and_reported_once(say, caplog):
     assert say("Größe Привет", "de") == "Größe Privet"
 
 
+def test_letters_lost_in_decoding_are_reported(say, caplog):
+    assert say("Zo\udceb") == "Zo"
+    assert "lost in decoding" in caplog.text
+
+
 def test_reports_are_bounded(say, caplog):
     say(" ".join("да" * count for count in range(1, 40)))
     assert len(caplog.messages) == 11

@@ -37,6 +37,7 @@ def test_a_foreign_word_with_an_entry_is_no_longer_foreign(say, caplog):
         b"# mine\nSQL = sequel\n\nZo\xc3\xab=zo, ee\n",
         b'\xef\xbb\xbfword,pronunciation\r\nSQL,sequel\r\nZo\xc3\xab,"zo, ee"\r\n',
         b"sep=;\nMy words;;\n;;\nSpoken;Written;\nsequel;SQL;\nzo, ee;Zo\xeb;\n",
+        b"id|term|alias|note\n1|SQL|sequel|\n2|Zo\xeb|zo, ee|a name",
         "SQL\tsequel\nZoë\tzo, ee".encode("utf-16"),
     ],
 )

@@ -10,6 +10,7 @@ from vocant.text.words import Reading, read_words, require_speech, voices_named
     ("written", "spoken"),
     [
         ("## Plan\n- **Buy** [tea](https://example.com)", "Plan. Buy tea."),
+        ("I.\n\nI did.\n\n## V\nSo", "one. I did. five. So"),
         ("Title\n=====\nText\n\n---\nMore", "Title. Text. More"),
         ("Do:\n1. this\n2. *that*\n   too", "Do. one, this. two, that too."),
         ("wrapped at page\n12. Next", "wrapped at page twelve. Next"),

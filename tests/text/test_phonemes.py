@@ -10,6 +10,7 @@ from vocant.text.phonemes import phonemize
     [
         ("A cat in the hat ,", "ɐ kˈæt ɪn ðə hˈæt ,"),  # eSpeak NG itself joins "in the"
         ("the apple", "ðɪ ˈæpəl"),
+        ("plan A is", "plˈæn ˈeɪ ɪz"),
         ("U S A is", "jˈuː ˈɛs ˈeɪ ɪz"),
     ],
 )

@@ -29,12 +29,11 @@ def read_lexicon(path: Path | str) -> dict[str, str]:
         if not re.fullmatch(r'#(?: .*)?|sep=.|[\s,;"\x1a]*', line.strip())
     ]
     try:
-        tables = [[(n, _cells(line, mark)) for n, line in lines] for mark in SEPARATORS]
+        tables = [_table(lines, separator) for separator in SEPARATORS]
     except csv.Error as error:
         raise VocantError(f"{path} is not a lexicon: {error}") from error
-    rows = _below_header(max(tables, key=lambda table: sum(len(c) == 2 for _, c in table)))
     entries: dict[str, str] = {}
-    for number, cells in rows:
+    for number, cells in max(tables, key=lambda rows: sum(len(cells) == 2 for _, cells in rows)):
         if len(cells) != 2:
             raise VocantError(f"line {number} of {path} is not of the form: written = spoken")
         if entries.setdefault(cells[0], cells[1]) != cells[1]:
@@ -42,21 +41,28 @@ def read_lexicon(path: Path | str) -> dict[str, str]:
     return entries
 
 
+def _table(lines: list[tuple[int, str]], separator: str) -> list[Row]:
+    """Without empty cells. A header, if there is one, picks the columns; above it is a title."""
+    rows = [(number, _cells(line, separator)) for number, line in lines]
+    for index, (_, header) in enumerate(rows):
+        heads = [cell.lower() for cell in header]
+        written = [column for column, head in enumerate(heads) if head in WRITTEN_HEADS]
+        spoken = [column for column, head in enumerate(heads) if head in SPOKEN_HEADS]
+        if written and spoken:
+            rows = [
+                (number, [*cells[written[0] :][:1], *cells[spoken[0] :][:1]])
+                for number, cells in rows[index + 1 :]
+                if cells != header
+            ]
+            break
+        if sum(map(bool, header)) > 1:
+            break
+    return [(number, list(filter(None, cells))) for number, cells in rows]
+
+
 def _cells(line: str, separator: str) -> list[str]:
     cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    return [" ".join(cell.split()) for cell in cells if cell.strip()]
-
-
-def _below_header(rows: list[Row]) -> list[Row]:
-    """A header is optional. What stands above one is a title, and it gives the columns' order."""
-    for index, (_, cells) in enumerate(rows):
-        if len(heads := [cell.lower() for cell in cells]) == 2:
-            for step in (1, -1):
-                written, spoken = heads[::step]
-                if written in WRITTEN_HEADS and spoken in SPOKEN_HEADS:
-                    return [(n, row[::step]) for n, row in rows[index + 1 :] if row != cells]
-            break
-    return rows
+    return [" ".join(cell.split()) for cell in cells]
 
 
 class Lexicon:

@@ -22,8 +22,8 @@ AUDIO_OUTPUT_SYNCHRONOUS, INITIALIZE_DONT_EXIT, CHARS_UTF8, PHONEMES_IPA = 2, 0x
 LONGEST_PATH = 140  # bytes; it keeps its data folder's path in 160
 SEPARATOR = "_"
 STRESSES = "ˈˌ"
-# Beside another initial, "A" is a letter and no article, which eSpeak NG is told by a hyphen.
-LETTER_A = re.compile(r"(?<=\b[A-Z] )A(?!\S)|(?<!\S)A(?= [A-Z]\b)")
+# Within a phrase or before an initial, "A" is a letter, which eSpeak NG is told by a hyphen.
+LETTER_A = re.compile(r"(?<= )A(?!\S)|^A(?= [A-Z]\b)")
 
 _lock = threading.Lock()  # eSpeak NG keeps its state in globals
 

@@ -143,6 +143,8 @@ def _words(pieces: Iterable[str], reading: Reading, notices: Notices) -> Iterato
 
 
 def _report_foreign(token: Token, spoken: Iterable[str], language: str, notices: Notices) -> None:
-    if script := foreign_script(token.source, language):
+    if re.search("[\ud800-\udfff\ufffd]", token.source):
+        notices.warn(f"{token.text[:40]!r} has characters that were lost in decoding it")
+    elif script := foreign_script(token.source, language):
         said = " ".join(word for word in spoken if not is_pause(word))
         notices.warn(f"{token.text[:40]!r} is in {script}, and is read as {said[:80]!r}")

@@ -29,6 +29,7 @@ AT_DIGIT = [
     dates.time_of_day,
     money.sign_apart,
     identifiers.version,
+    dates.month_and_year,
     dates.month_and_day,
     amounts.fraction,
     dates.day,
@@ -50,7 +51,7 @@ AT_LETTER = [
     dates.meridiem,
     dates.time_zone,
     dates.short_name,
-    abbreviations.slashed,
+    abbreviations.shorthand,
     units.shape,
     units.temperature_scale,
     units.unit,
@@ -69,6 +70,7 @@ AT_MARK = {
     "~": [web.address, symbols.tilde],
     "(": [identifiers.telephone],
     "'": [dates.decade, amounts.short_year],
+    "&": [abbreviations.shorthand, symbols.named],
     "#": [symbols.hash_sign],
 }
 AT_MARK |= {sign: [money.sign_first, money.lone_sign] for sign in money.SIGNS}

@@ -3,7 +3,14 @@
 import re
 
 from vocant.text.english.identifiers import STREETS
-from vocant.text.english.vocabulary import bare, is_name, opens_sentence, table, words
+from vocant.text.english.vocabulary import (
+    BEFORE_LETTER,
+    bare,
+    is_name,
+    opens_sentence,
+    table,
+    words,
+)
 from vocant.text.rules import Match, Place, rule
 
 # These lead on to something, so they never end a sentence.
@@ -30,7 +37,6 @@ BEFORE_LABEL = words("""
     see in at under the room item order serial model part page phone flight case account invoice
     ticket track issue patent reference ranked
 """)
-BEFORE_LETTER = words("plan vitamin option appendix section figure grade type point group exhibit")
 # These may come last.
 TRAILING = table("""
     etc et cetera, jr junior, sr senior, esq esquire, inc incorporated, ltd limited,
@@ -38,7 +44,9 @@ TRAILING = table("""
     assn association, govt government, misc miscellaneous, avg average, ibid ibid, al al,
     ph.d P H D, b.sc B S C, m.sc M S C
 """)
-SLASHED = table("w/o without, w/ with, c/o care of, and/or and or, n/a N A, i/o I O, b/c because")
+SHORTHAND = table("""
+    w/o without, w/ with, c/o care of, and/or and or, n/a N A, i/o I O, b/c because, &c et cetera
+""")
 COMPASS = table("N North, S South, E East, W West")
 
 
@@ -114,9 +122,9 @@ def _is_trailing(written: str, at: Place) -> bool:
     return at.before == "et" if written.lower() == "al" else written not in ("CO", "SR", "co")
 
 
-@rule(r"(?<![\w'])(?:(?:[A-Za-z]\.)+[A-Za-z](?!\w)(\.(?!\.))?|[A-Z](\.)(?![.\da-z]))")
+@rule(r"(?<![\w'])(?:(?:[A-Za-z]\.)+[A-Za-z](?!\w)(?:\.?('s)\b|(\.(?!\.)))?|[A-Z](\.)(?![.\da-z]))")
 def initials(match: Match, at: Place) -> str | None:
-    letters = match[0].replace(".", "").upper()
+    letters = match[0].removesuffix("'s").replace(".", "").upper()
     if len(letters) == 1:
         if letters in COMPASS and at.before.isdecimal() and not opens_sentence(at.after):
             return COMPASS[letters]
@@ -124,9 +132,9 @@ def initials(match: Match, at: Place) -> str | None:
             return None
         if letters == "I" and not (is_name(at.before) or re.fullmatch(r"[A-Z]\.", at.before)):
             return None  # "So do I."
-    return " ".join(letters) + (full_stop(at) if match[1] or match[2] else "")
+    return " ".join(letters) + (match[1] or "") + (full_stop(at) if match[2] or match[3] else "")
 
 
-@rule(r"(?i)(?<![\w/])(?:w/o|w/|c/o|and/or|n/a|i/o|b/c)(?![\w/])")
-def slashed(match: Match, at: Place) -> str:
-    return SLASHED[match[0].lower()]
+@rule(rf"(?i)(?<![\w/])(?:{'|'.join(SHORTHAND)})(?![\w/])")
+def shorthand(match: Match, at: Place) -> str:
+    return SHORTHAND[match[0].lower()]

@@ -8,7 +8,7 @@ from vocant.text.english.vocabulary import SCALES, bare, is_plural, table, words
 from vocant.text.numbers import cardinal, digit_by_digit, ordinal, year
 from vocant.text.rules import Match, Place, rule
 
-INTEGER = r"(?:[1-9]\d{0,2}(?:,\d{3}){1,30}(?!\d)|\d++)"
+INTEGER = r"(?:[1-9]\d{0,2}(?:[,_]\d{3}){1,30}(?!\d)|\d++)"
 NUMBER = rf"(?:{INTEGER}(?:\.\d++)?|\.\d++)"
 LONGEST_COUNT = 9  # digits without commas; a longer run is more often someone's number
 SHORT_SCALES = table("k thousand, m|mn|mm million, b|bn billion, t|tn trillion")
@@ -20,7 +20,7 @@ PARTS = {"2": ("half", "halves"), "4": ("quarter", "quarters")}
 
 
 def spell_number(written: str) -> str:
-    whole, point, decimals = written.replace(",", "").partition(".")
+    whole, point, decimals = re.sub("[,_]", "", written).partition(".")
     spoken = digit_by_digit(whole) if whole[:1] in ("", "0") else cardinal(whole)
     return f"{spoken} point {digit_by_digit(decimals)}" if point else spoken
 
@@ -28,7 +28,9 @@ def spell_number(written: str) -> str:
 @rule(rf"({INTEGER})(?i:st|nd|rd|th)(s)?(?![A-Za-z])")
 def ordinal_number(match: Match, at: Place) -> str | None:
     return (
-        None if match[1].startswith("00") else ordinal(match[1].replace(",", "")) + (match[2] or "")
+        None
+        if match[1].startswith("00")
+        else ordinal(re.sub("[,_]", "", match[1])) + (match[2] or "")
     )
 
 
@@ -39,7 +41,8 @@ def fraction(match: Match, at: Place) -> str | None:
         return f"{cardinal(above)} {cardinal(below)}"
     if len(above) == 4 and len(below) != 3 and "1100" <= above < "2100":
         return None  # a season, as in 2019/20
-    if below == "1" or (above == below and not suffix):
+    rated = below in ("5", "10") and bare(at.after) in ("stars", "rating", "points")
+    if below == "1" or rated or (above == below and not suffix):
         return f"{cardinal(above)} {'over' if below == '1' else 'out of'} {cardinal(below)}"
     one, many = PARTS.get(below) or (ordinal(below), f"{ordinal(below)}s")
     if int(above) < int(below) and re.fullmatch(r"\D?\d{1,3}-?", at.before):  # "2 1/2"
@@ -58,7 +61,7 @@ def scientific(match: Match, at: Place) -> str | None:
 
 @rule(rf"(?<![\w.])({NUMBER})(k|K|M|B|bn|mn)(?![A-Za-z\d])")
 def shortened(match: Match, at: Place) -> str | None:
-    if re.fullmatch(r"[248]K|\d\d?B|401[kK]", match[0]) and not is_plural(at.after):
+    if re.fullmatch(r"[248]K|\d{1,3}B|401[kK]", match[0]) and not is_plural(at.after):
         return "four oh one K" if match[1] == "401" else None  # a screen, or a seat
     return f"{spell_number(match[1])} {SHORT_SCALES[match[2].lower()]}"
 
@@ -68,9 +71,12 @@ def short_year(match: Match, at: Place) -> str:
     return in_pair(match[1])
 
 
-@rule(rf"{INTEGER}(?:\.\d+)?|(?<![\w.])\.\d+")
+@rule(rf"({INTEGER}(?:\.\d+)?|(?<![\w.])\.\d+)('s\b)?")
 def number(match: Match, at: Place) -> str:
-    written = match[0]
+    return _spell(match[1], at) + (match[2] or "")
+
+
+def _spell(written: str, at: Place) -> str:
     if len(written) < 3 or not written.isdecimal() or written[0] == "0":
         return spell_number(written)
     if len(written) == 4 and _is_year(written, at):

@@ -58,6 +58,11 @@ def numeric_date(match: Match, at: Place) -> str | None:
     return spoken and _without_second_article(spoken, at) + (" at" if time else "")
 
 
+@rule(r"(?<![\d/-])(?:(0[1-9])/(\d{4})|(20[1-9]\d)-(0[1-9]))(?![\d/-])")
+def month_and_year(match: Match, at: Place) -> str | None:
+    return spell_date("my", [match[1] or match[4], match[2] or match[3]])
+
+
 @rule(r"(?<![\d/])(\d\d?)/(\d\d?)(?![\d/])")
 def month_and_day(match: Match, at: Place) -> str | None:
     if at.before.lower().rstrip(".,") not in BEFORE_DATE or at.after == "of":
@@ -65,7 +70,7 @@ def month_and_day(match: Match, at: Place) -> str | None:
     return spell_date("dm" if int(match[1]) > 12 else "md", match.groups())
 
 
-@rule(rf"(?<![\w.,:])({DAY})(?i:st|nd|rd|th)?(?![.,:]?\d|%)(?:-(?=[A-Za-z])|(?=(-{DAY})\b))?")
+@rule(rf"(?<![\w.,:])({DAY})(?i:st|nd|rd|th)?(?![.,:]?\d|%)(?:-(?=[A-Za-z])|(?=(-{DAY})(?!\d)))?")
 def day(match: Match, at: Place) -> str | None:
     digits, until = match.groups()  # "3-5 May"
     before = at.earlier if at.head[:1].isdecimal() and at.head[-1] == "-" else at.before
@@ -131,7 +136,8 @@ def time_of_day(match: Match, at: Place) -> str | None:
     if mark == ".":
         return None
     if minute == "00":
-        return cardinal(hour) + (" o'clock" if 0 < int(hour) <= 12 else " hundred")
+        on_dial = 0 < int(hour) <= 12 and bare(at.after) not in ("hrs", "hours")
+        return cardinal(hour) + (" o'clock" if on_dial else " hundred")
     return f"{cardinal(hour)} {in_pair(minute)}"
 
 

@@ -31,7 +31,7 @@ STATES = table("""
 STATE_WORDS = {*STATES, *(name.split()[-1] for name in STATES.values())}
 STATES_ONLY_WITH_ZIP = words("AL AR CO CT DE HI ID IN LA MA MD ME MS OH OK OR PA VA")
 SPACED_TELEPHONE = r"\d{3} \d{3} \d{4}(?![.,]?\d)"
-DIALLING = r" (?:\+\d{1,3}(?: \(?\d{1,5}\)?){0,4}|\(\d{3}\)(?: \d{3})?)$"
+DIALLING = r" (?:\+\d{1,3}(?: \(?\d{1,5}\)?){0,4}|(?:\(\d{3}\)|\(?0\d{2,4}\)?)(?: \d{3,4})?)$"
 ZIP = r"\d{5}(?:-\d{4})?(?!\d)"
 
 
@@ -67,7 +67,8 @@ def dialled(match: Match, at: Place) -> str | None:
     """One group of a number that is written with spaces, or digits that their label gives away."""
     digits = match[0]
     closed = at.tail == ")" and len(digits) in (2, 3, 4)
-    may_open = at.head == "+" or closed or (len(digits) == 3 and not at.tail)
+    is_prefix = digits[0] == "0" and len(digits) in (4, 5)
+    may_open = at.head == "+" or closed or (not at.tail and (len(digits) == 3 or is_prefix))
     if may_open and _opens_telephone(digits, at):
         return f"{in_groups(digits)} ,"
     if _is_dialled(at):
@@ -90,6 +91,8 @@ def _opens_telephone(digits: str, at: Place) -> bool:
     if re.match(r"\d{3,4}-\d{4}", at.ahead(1)):
         return True
     middle = at.ahead(1)
+    if digits[0] == "0":  # a trunk prefix
+        return bool(re.match(r"\d{3,}", middle))
     return middle.isdecimal() and bool(
         re.match(SPACED_TELEPHONE, f"{digits} {middle} {at.ahead(2)}")
     )
@@ -101,7 +104,7 @@ def _is_dialled(at: Place) -> bool:
     if not before.rstrip(")")[-1:].isdecimal():
         return False
     recent = " ".join(at.recent)
-    if ("+" in recent or "(" in recent) and re.search(DIALLING, recent):
+    if ("+" in recent or "(" in recent or " 0" in recent) and re.search(DIALLING, recent):
         return True
     if len(before) != 3:
         return False

@@ -2,7 +2,7 @@
 
 import re
 
-from vocant.text.english.vocabulary import COMMON, bare, words
+from vocant.text.english.vocabulary import BEFORE_LETTER, COMMON, bare, words
 from vocant.text.rules import Match, Place, rule
 
 ONSET = (
@@ -21,7 +21,7 @@ SHORT_WORDS = COMMON | words("""
     oil old out owl own pay pie say sea shy six sky spy tea ten tie toe too try two use way wow
     mac pro
 """)
-ALSO_INITIALS = words("AM IT US WHO OR AS AN")
+ALSO_INITIALS = words("AM IT US WHO")
 SPELLED = words("""
     ACLU ADHD ASAP AARP ICBM IEEE NAACP NCAA UCLA UEFI UNHCR USAF USDA USPS UUID YMCA YWCA OECD
     ISBN IAEA DOJ DOD FAQ GOP SUV SAT TOC POV HIV CEO DUI MIT CAS SOS VIP FYI LOL DIY
@@ -34,6 +34,8 @@ def spell_letters(word: str) -> str:
     """A run of letters: in parts if it has capitals within, and spelled where it cannot be said."""
     if word.islower() or word.istitle():
         return _part(word)
+    if (stressed := re.fullmatch("([A-Z]+)[a-z]{3,}", word)) and stressed[1].lower() in COMMON:
+        return word.lower()  # "ANYbody"
     return " ".join(map(_part, re.findall(PARTS, word)))
 
 
@@ -71,9 +73,21 @@ def word(match: Match, at: Place) -> str:
         return " ".join(stem) + ending
     if ending and (ending.lower() != "'s" or stem.upper() == "IT"):  # "DON'T", "McDonald'll"
         return match[0].lower() if stem.isupper() and ending.isupper() else match[0]
-    if stem == "a" and at.head[-1:].isdecimal():
-        return "A"
+    if match[0] in ("a", "A"):
+        return _article_or_letter(match[0], at)
     return spell_letters(stem) + ending.lower()
+
+
+def _article_or_letter(written: str, at: Place) -> str:
+    """Within a phrase, the phonemes of "a" are the article's, and those of "A" the letter's."""
+    if at.head[-1:].isdecimal() or at.tail[:1].isdecimal():
+        return "A"
+    if written == "a" or at.head or at.tail:
+        return written
+    if at.before.lower() in BEFORE_LETTER or (at.before.islower() and at.before[-1].isalpha()):
+        return "a" if at.start else "A"  # unless it opens a quotation
+    in_title = len(at.before) > 1 and at.before[-1].isalpha() and len(bare(at.after)) > 1
+    return "a" if in_title else "A"
 
 
 def _is_shouted(neighbour: str) -> bool:

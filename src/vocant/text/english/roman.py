@@ -30,12 +30,19 @@ def numeral(match: Match, at: Place) -> str | None:
         pronoun = letters == "I" and (name.islower() or name.lower() in ("no", "no."))
         letter = letters in ("C", "D", "L", "M", "CD", "DC", "MD", "CM", "MM")
         return None if pronoun or letter else cardinal(value) + ending
+    if small and _is_heading(letters, at):
+        return cardinal(value)
     if small and _is_regnal(letters, at):
         return f"the {ordinal(value)}{ending}"
     named = name.isalpha() and is_name(name)
     if len(letters) > 1 and small and (named or letters not in ("IV", "XX", "XXX")):
         return cardinal(value) + ending
     return cardinal(value) + ending if len(letters) > 4 else None
+
+
+def _is_heading(numeral: str, at: Place) -> bool:
+    """A paragraph of its own. The pause at a paragraph's end is a word of one full stop."""
+    return at.before in ("", ".") and at.word.rstrip(".") == numeral and at.ahead(1) == "."
 
 
 def _is_regnal(numeral: str, at: Place) -> bool:

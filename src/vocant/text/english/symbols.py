@@ -53,6 +53,10 @@ def operator(match: Match, at: Place) -> str | None:
         return "less than" if sign == "<" else "greater than"
     if sign == "^" and at.head[-1:].isalnum() and re.match(r"[\w(-]", at.tail):
         return "to the power of"
+    if sign == "x" and at.before in UNITS and ends_in_number(at.earlier):
+        return "by" if opens_with_number(at.after) else None
+    if sign == ":" and len(at.head) == 2 and re.match(r"[0-5]\d\b", at.tail):
+        return ""  # minutes and seconds, and no ratio
     if sign == "*" and len(at.before) == 1 and at.before.isalpha() and at.after[:1].isalnum():
         return "times"
     if not (

@@ -61,6 +61,10 @@ COMMON = words("""
     then there these they this those though thus to today tomorrow unless until was we well were
     what when where which while who why with without would yes yesterday yet you your
 """)
+BEFORE_LETTER = words("""
+    appendix class exhibit figure grade group hepatitis option part plan point section series team
+    type vitamin
+""")
 IRREGULAR_PLURALS = words("people men women children feet teeth mice sheep fish staff police")
 NO_PLURALS = words("""
     does says seems marks brings comes begins ends looks makes shows remains sometimes perhaps
