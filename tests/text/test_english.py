@@ -20,6 +20,7 @@ pp. 10-12, 10–20% | pages ten to twelve, ten to twenty percent
 500-1000 people | five hundred to one thousand people
 1914-18, 1200-1500 kg | nineteen fourteen to eighteen, one thousand two hundred to one thousand five hundred kilograms
 a 20-year-old with COVID-19 | a twenty year old with covid nineteen
+2/5TH, 1 7/4 | two fifths, one and seven quarters
 # years, decades and dates
 in 1066, 1905 and 2005 | in ten sixty six, nineteen oh five and two thousand five
 In 1987 prices rose | In nineteen eighty seven prices rose
@@ -34,6 +35,7 @@ May 3-5, 3-5 May | May third to fifth, the third to the fifth of May
 03/2012, 2012-03 | March twenty twelve, March twenty twelve
 due 12/25 | due December twenty fifth
 Mon., Sept. 5 | Monday, September fifth
+by oct. 9 | by October ninth
 5 may go in May. 5 stay | five may go in May. five stay
 44 BC | forty four B C
 # times
@@ -48,6 +50,7 @@ Am I? I am. | Am I? I am.
 5€, 5 €, € 5, EUR 5 | five euros, five euros, five euros, five euros
 -$5, $5k-$10k | minus five dollars, five thousand to ten thousand dollars
 US$3 million | three million U S dollars
+€2 b | two billion euros
 a $5 bill | a five dollar bill
 £2.01, $0.125 | two pounds and one penny, zero point one two five dollars
 # units
@@ -59,6 +62,7 @@ a 5 kg bag, 3 GHz | a five kilogram bag, three gigahertz
 5'10", 6 ft 2 in | five feet ten inches, six feet two inches
 3 in. thick, 3 in all | three inches thick, three in all
 5 mm x 3 mm, 4/5 stars | five millimeters by three millimeters, four out of five stars
+3x4 m2 | three by four square meters
 1h30m | one hour thirty minutes
 "I was 12" he said | I was twelve he said
 It took 5 ms. Tom left | It took five milliseconds. Tom left
@@ -73,6 +77,8 @@ Python 3.11, v2.0.1 | Python three point eleven, version two point zero point on
 10.0.0.1 | one zero dot zero dot zero dot one
 H100, XK9453, 1080p | H one hundred, X K nine four five three, ten eighty p
 1428 Elm St., Austin, TX 78701 | fourteen twenty eight Elm Street, Austin, Texas seven eight seven zero one
+905 W 3rd st, 40 NE Oak Ave | nine oh five West third Street, forty Northeast Oak Avenue
+a 403(b), a 401k | a four oh three b, a four oh one k
 # Roman numerals
 Edward VII and Louis XIV's son | Edward the seventh and Louis the fourteenth's son
 Queen Elizabeth I told Mary I would | Queen Elizabeth the first told Mary I would
@@ -92,6 +98,7 @@ The U.S. Army left the U.S. Then | The U S Army left the U S. Then
 Acme Inc. sells nuts, etc. Tom buys | Acme incorporated sells nuts, et cetera. Tom buys
 # initialisms
 FBI, NASA, CPUs, html | F B I, nasa, C P U's, H T M L
+IoT (so).and | I O T so. and
 OpenAI, AT&T, McDonald | Open A I, A T and T, McDonald
 vitamin A, seat 4a, Once Upon A Time | vitamin A, seat four A, Once Upon a Time
 the US and WHO | the U S and W H O
@@ -101,6 +108,7 @@ https://example.com/a_b?x=1. | H T T P S colon slash slash example dot com slash
 jo.doe@mail.co.uk | jo dot doe at mail dot co dot U K
 README.md in /opt/bin | readme dot M D in slash opt slash bin
 5 - 3 = 2, 2^10, 4x4 | five minus three equals two, two to the power of ten, four by four
+2 x 3 = 6, 2 x 3 m | two times three equals six, two by three meters
 #1, C#, C++, ~5, §2 | number one, C sharp, C plus plus, about five, section two
 a < b, 2π, 16:9 | a less than b, two pi, sixteen to nine
 and/or, w/o, up/down | and or, without, up slash down

@@ -47,7 +47,6 @@ TRAILING = table("""
 SHORTHAND = table("""
     w/o without, w/ with, c/o care of, and/or and or, n/a N A, i/o I O, b/c because, &c et cetera
 """)
-COMPASS = table("N North, S South, E East, W West")
 
 
 def full_stop(at: Place) -> str:
@@ -65,8 +64,8 @@ def abbreviation(match: Match, at: Place) -> str | None:
     key = written.lower()
     if key in LEADING and (stop or written.istitle() or key in ("vs", "e.g", "i.e", "approx")):
         return LEADING[key]
-    if written in STREETS and _is_street(written, at):
-        return STREETS[written] + (full_stop(at) if stop else "")
+    if written.title() in STREETS and _is_street(written, at):
+        return STREETS[written.title()] + (full_stop(at) if stop else "")
     if key in BEFORE_NAME and (stop or written in NEED_NO_STOP) and _is_title(written, at):
         return BEFORE_NAME[key]
     if key == "v" and stop and written == "v" and is_name(at.before):
@@ -82,13 +81,13 @@ def abbreviation(match: Match, at: Place) -> str | None:
 
 
 def _is_street(written: str, at: Place) -> bool:
-    named = is_name(at.before) or re.fullmatch(r"\d+(?:st|nd|rd|th)", at.before)
-    if not named or not at.before[-1].isalpha():
-        return written in ("Ave", "Blvd", "Rd", "Hwy", "Pkwy") and at.word[at.end - 1] == "."
-    if written not in ("St", "Dr"):
+    if re.fullmatch(r"\d+(?:st|nd|rd|th)", at.before):
         return True
-    numbered = at.earlier.isdecimal() or at.before[0].isdecimal()
-    return numbered or not is_name(at.after)
+    if written not in STREETS:
+        return False
+    if not (is_name(at.before) and at.before[-1].isalpha()):
+        return written in ("Ave", "Blvd", "Rd", "Hwy", "Pkwy") and at.word[at.end - 1] == "."
+    return written not in ("St", "Dr") or at.earlier.isdecimal() or not is_name(at.after)
 
 
 def _is_title(written: str, at: Place) -> bool:
@@ -126,8 +125,6 @@ def _is_trailing(written: str, at: Place) -> bool:
 def initials(match: Match, at: Place) -> str | None:
     letters = match[0].removesuffix("'s").replace(".", "").upper()
     if len(letters) == 1:
-        if letters in COMPASS and at.before.isdecimal() and not opens_sentence(at.after):
-            return COMPASS[letters]
         if at.before.lower() in BEFORE_LETTER:
             return None
         if letters == "I" and not (is_name(at.before) or re.fullmatch(r"[A-Z]\.", at.before)):
@@ -135,6 +132,6 @@ def initials(match: Match, at: Place) -> str | None:
     return " ".join(letters) + (match[1] or "") + (full_stop(at) if match[2] or match[3] else "")
 
 
-@rule(rf"(?i)(?<![\w/])(?:{'|'.join(SHORTHAND)})(?![\w/])")
+@rule(rf"(?i)(?<![\w/°])(?:{'|'.join(SHORTHAND)})(?![\w/])")
 def shorthand(match: Match, at: Place) -> str:
     return SHORTHAND[match[0].lower()]

@@ -34,7 +34,7 @@ def ordinal_number(match: Match, at: Place) -> str | None:
     )
 
 
-@rule(r"(?<![\d/.])([1-9]\d{0,3})/([1-9]\d{0,3})(st|nd|rd|th)?s?(?![\d/]|\.\d|[A-Za-z])")
+@rule(r"(?<![\d/.])([1-9]\d{0,3})/([1-9]\d{0,3})((?i:st|nd|rd|th))?s?(?![\d/]|\.\d|[A-Za-z])")
 def fraction(match: Match, at: Place) -> str | None:
     above, below, suffix = match.groups()
     if match[0] in ("24/7", "9/11", "50/50", "20/20"):
@@ -42,10 +42,12 @@ def fraction(match: Match, at: Place) -> str | None:
     if len(above) == 4 and len(below) != 3 and "1100" <= above < "2100":
         return None  # a season, as in 2019/20
     rated = below in ("5", "10") and bare(at.after) in ("stars", "rating", "points")
-    if below == "1" or rated or (above == below and not suffix):
-        return f"{cardinal(above)} {'over' if below == '1' else 'out of'} {cardinal(below)}"
+    if rated or (above == below and not suffix):
+        return f"{cardinal(above)} out of {cardinal(below)}"
     one, many = PARTS.get(below) or (ordinal(below), f"{ordinal(below)}s")
-    if int(above) < int(below) and re.fullmatch(r"\D?\d{1,3}-?", at.before):  # "2 1/2"
+    if below == "1":
+        one = many = "over one"
+    if re.fullmatch(r"\D?\d{1,3}-?", at.before):  # "2 1/2"
         article = "an" if one.startswith("e") else "a"
         return f"and {article} {one}" if above == "1" else f"and {cardinal(above)} {many}"
     return f"{cardinal(above)} {one if above == '1' else many}"
@@ -61,8 +63,8 @@ def scientific(match: Match, at: Place) -> str | None:
 
 @rule(rf"(?<![\w.])({NUMBER})(k|K|M|B|bn|mn)(?![A-Za-z\d])")
 def shortened(match: Match, at: Place) -> str | None:
-    if re.fullmatch(r"[248]K|\d{1,3}B|401[kK]", match[0]) and not is_plural(at.after):
-        return "four oh one K" if match[1] == "401" else None  # a screen, or a seat
+    if re.fullmatch(r"[248]K|\d{1,3}B", match[0]) and not is_plural(at.after):
+        return None  # a screen, or a seat
     return f"{spell_number(match[1])} {SHORT_SCALES[match[2].lower()]}"
 
 

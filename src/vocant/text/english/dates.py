@@ -99,7 +99,8 @@ def short_name(match: Match, at: Place) -> str | None:
     after_day = re.fullmatch(r"\d\d?(?:st|nd|rd|th)?[-/]?", at.before)
     sure = after_day or (short.lower() not in ALSO_WORDS and not short.islower())
     if stop and not (sure or short.istitle()):
-        return name if short.isupper() and at.after[:1].isdecimal() else None
+        is_word = short in ("mar", "sun", "sat", "wed")  # which may end a sentence
+        return name if not is_word and at.after[:1].isdecimal() else None
     following = at.after.lstrip("-/") if at.tail != "," else at.ahead(1)
     dated = following[:1].isdecimal() or month_of(following) or bare(following) in WEEKDAY_NAMES
     if not (sure or dated or (stop and following[:1].islower())):  # "Sat. morning"

@@ -17,7 +17,10 @@ STREETS = table("""
     St Street, Ave|Av Avenue, Blvd Boulevard, Rd Road, Dr Drive, Ln Lane, Ct Court, Pl Place,
     Sq Square, Hwy|hwy Highway, Pkwy Parkway, Expy Expressway, Fwy Freeway, Ter Terrace, Cir Circle
 """)
-STREET_WORDS = {*STREETS, *STREETS.values(), "Way"}
+STREET_WORDS = {*STREETS, *STREETS.values(), "Way", "st", "ave"}
+COMPASS = table("""
+    N North, S South, E East, W West, NE Northeast, NW Northwest, SE Southeast, SW Southwest
+""")
 STATES = table("""
     AL Alabama, AK Alaska, AZ Arizona, AR Arkansas, CA California, CO Colorado, CT Connecticut,
     DE Delaware, FL Florida, GA Georgia, HI Hawaii, ID Idaho, IL Illinois, IN Indiana, IA Iowa,
@@ -132,6 +135,12 @@ def version(match: Match, at: Place) -> str | None:
     )
 
 
+@rule(r"(?<![\w.,])([45]0[1-9])(?=\([a-z]\)|[kK]\b)")
+def tax_code(match: Match, at: Place) -> str | None:
+    """As in "401(k)"."""
+    return _in_pairs(match[1]) if at.tail[0] == "(" or match[1] == "401" else None
+
+
 @rule(r"(?<=[A-Za-z])\d{3,}+(?![.,]\d)|\d{3,}+(?=[A-Za-z])")
 def serial(match: Match, at: Place) -> str | None:
     digits = match[0]
@@ -148,13 +157,22 @@ def serial(match: Match, at: Place) -> str | None:
 
 @rule(r"(?<![\w.,-])[1-9]\d{2,3}(?!\S)")
 def house_number(match: Match, at: Place) -> str | None:
+    return _in_pairs(match[0]) if _street_follows(at) else None
+
+
+@rule(r"(?<![\w.'])([NS][EW]?|[EW])\.?(?!\S)")
+def compass_point(match: Match, at: Place) -> str | None:
+    return COMPASS[match[1]] if at.before.isdecimal() and _street_follows(at) else None
+
+
+def _street_follows(at: Place) -> bool:
     for count in range(1, 5):
         word = at.ahead(count)
         if count > 1 and bare(word) in STREET_WORDS:
-            return _in_pairs(match[0])
-        if not re.fullmatch(r"[A-Z][a-z]*|[NSEW]\.|\d+(?:st|nd|rd|th)", word):
+            return True
+        if not re.fullmatch(r"[A-Z][a-z]*|[NSEW]\.|[NS][EW]|\d+(?:st|nd|rd|th)", word):
             break
-    return None
+    return False
 
 
 def _in_pairs(digits: str) -> str:

@@ -32,6 +32,8 @@ PARTS = r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|(?:Ma?c(?=[A-Z][a-z]))?[A-Z]?[a-z]
 
 def spell_letters(word: str) -> str:
     """A run of letters: in parts if it has capitals within, and spelled where it cannot be said."""
+    if re.fullmatch("[A-Z][a-z][A-Z]", word):  # "YoY", "IoT"
+        return " ".join(word.upper())
     if word.islower() or word.istitle():
         return _part(word)
     if (stressed := re.fullmatch("([A-Z]+)[a-z]{3,}", word)) and stressed[1].lower() in COMMON:

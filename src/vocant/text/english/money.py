@@ -56,7 +56,7 @@ def sign_apart(match: Match, at: Place) -> str | None:
     return _spell(CURRENCIES[sign], amount, at)
 
 
-@rule(rf"{SIGN}(?![A-Za-z])(?:(?<=Rs)\.)?")
+@rule(rf"(?:[{SIGNS}]|{SIGN}(?![A-Za-z]))(?:(?<=Rs)\.)?")
 def lone_sign(match: Match, at: Place) -> str | None:
     currency = CURRENCIES[match[0].rstrip(".")]
     if ends_in_number(at.before):
@@ -78,7 +78,7 @@ def scale_after_amount(match: Match, at: Place) -> str | None:
 
 
 def _is_scale(word: str) -> bool:
-    return word.lower() in SCALES or word.lower() in ("bn", "mn", "m") or word == "B"
+    return word.lower() in SCALES or word.lower() in ("bn", "mn", "m", "b")
 
 
 def _scale(written: str | None) -> str:

@@ -31,8 +31,7 @@ def hyphen(match: Match, at: Place) -> str | None:
         return "minus"
     if at.head[-1:].isalpha() and at.head[0].isalpha() and len(at.head) > 4:
         return None  # "COVID-19"
-    is_sum = "=" in at.tail or (not at.tail and at.ahead(1).isdecimal() and at.ahead(2) == "=")
-    if is_sum or ("=" in at.head or at.earlier == "="):
+    if _in_equation(at):
         return "minus"
     if at.tail.count("-") or at.head.count("-") > at.head.startswith("-"):
         return None  # "1-2-3"
@@ -41,6 +40,12 @@ def hyphen(match: Match, at: Place) -> str | None:
     measured = at.before in UNITS and ends_in_number(at.earlier)
     measured |= at.before[:1].isdecimal() and at.before.lstrip("0123456789.") in UNITS
     return "to" if measured or re.search(QUANTITY_END, at.before) else None
+
+
+def _in_equation(at: Place) -> bool:
+    if "=" in at.head + at.tail or at.earlier == "=":
+        return True
+    return not at.tail and at.ahead(1).isdecimal() and at.ahead(2) == "="
 
 
 @rule(r"(?:\*\*?|\^|[xX](?![A-Za-z])|[<>](?![<>])|:(?=\d))")
@@ -59,12 +64,13 @@ def operator(match: Match, at: Place) -> str | None:
         return ""  # minutes and seconds, and no ratio
     if sign == "*" and len(at.before) == 1 and at.before.isalpha() and at.after[:1].isalnum():
         return "times"
-    if not (
-        (at.head or sign != ":") and at.before[-1:].isdecimal() and opens_with_number(at.after)
-    ):
+    between_numbers = at.before[-1:].isdecimal() and opens_with_number(at.after)
+    if not between_numbers or (sign == ":" and not at.head):
         return None
     if sign in "xX":
-        return None if at.head == "0" else "by" if at.head else "times"
+        if at.head == "0":
+            return None  # hexadecimal
+        return "times" if _in_equation(at) else "by"
     return {"*": "times", ":": "to"}.get(sign, "to the power of")
 
 
@@ -95,5 +101,5 @@ def slash(match: Match, at: Place) -> str:
 @rule(r"(?<!\.)\.(?=[A-Za-z\d])")
 def dot(match: Match, at: Place) -> str | None:
     """Unless it is a full stop that lacks its space."""
-    run_on = at.head and bare(at.tail).istitle()
+    run_on = at.head and (bare(at.tail).istitle() or (at.head[-1] == ")" and "(" not in at.tail))
     return None if run_on else "dot"

@@ -101,7 +101,7 @@ def _is_singular(symbol: str, at: Place) -> bool | None:
     if amount.rstrip(".") in SHAPES:
         amount, earlier, attached = earlier, "", True
     hyphenated = attached and amount.endswith("-") and len(symbol) > 1 and symbol != "in"
-    number = re.search(r"(?<![A-Za-z\d])(?:\d+(?:h|m|min|°))*([\d.,/]*\d)-?$", amount)
+    number = re.search(r"(?<![A-Za-z\d])(?:\d+(?:h|m|min|°|x))*([\d.,/]*\d)-?$", amount)
     if not (number or ends_in_number(amount)) or (amount.endswith("-") and not hyphenated):
         return False if symbol in NEED_NO_NUMBER else None
     if not number and amount[-1].isdecimal():
