@@ -12,14 +12,16 @@ from vocant.errors import VocantError
 if TYPE_CHECKING:
     from vocant.delivery import deliver
     from vocant.loading import load
+    from vocant.narration.studio import Narration
     from vocant.speech import Speech, TimedWord
     from vocant.synthesizer import Synthesizer
 
-__all__ = ["Speech", "Synthesizer", "TimedWord", "VocantError", "deliver", "load"]
+__all__ = ["Narration", "Speech", "Synthesizer", "TimedWord", "VocantError", "deliver", "load"]
 
 _HOMES = {
     "deliver": "delivery",
     "load": "loading",
+    "Narration": "narration.studio",
     "Speech": "speech",
     "TimedWord": "speech",
     "Synthesizer": "synthesizer",

@@ -12,7 +12,7 @@ from vocant.audio.pauses import faded
 from vocant.decoding.scheduler import Work
 from vocant.errors import VocantError
 from vocant.families import Family, Renderer, Take, Voice
-from vocant.request import Request
+from vocant.request import Request, voice_named
 from vocant.speech import Speech
 from vocant.text.feed import Feed
 from vocant.text.segments import sentences, written_form
@@ -136,14 +136,6 @@ class Performance(Generic[Voice]):
     def _cast(self, voice: Voice) -> Part[Voice]:
         render = self._family.renderer(voice, self._request.live)
         return Part(voice, render, Leveller(self._family.sample_rate))
-
-
-def voice_named(family: Family[Voice], name: str) -> Voice:
-    """For a name inside a text, which must not be able to open a file."""
-    if name.lower() not in map(str.lower, family.voices):
-        known = ", ".join(family.voices)
-        raise VocantError(f"the text asks for the voice {name!r}, and this model has only {known}")
-    return family.voice(name.lower())
 
 
 def _name(take: Take) -> str:

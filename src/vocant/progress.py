@@ -15,8 +15,8 @@ SECONDS_BETWEEN_LINES = 60
 
 
 @contextmanager
-def progress_bar(title: str, total: int, done: int = 0) -> Iterator[Callable[[], None]]:
-    """Yield what to call after each unit of work."""
+def progress_bar(title: str, total: int, done: int = 0) -> Iterator[Callable[..., None]]:
+    """Yield what to call after each unit of work, or with how many were done."""
     console = Console(stderr=True)
     shown = console.is_terminal and log.isEnabledFor(logging.INFO)
     bar = Progress(
@@ -25,9 +25,9 @@ def progress_bar(title: str, total: int, done: int = 0) -> Iterator[Callable[[],
     )  # fmt: skip
     number, reported = bar.add_task(title, total=total, completed=done), time.monotonic()
 
-    def advance() -> None:
+    def advance(units: int = 1) -> None:
         nonlocal reported
-        bar.advance(number)
+        bar.advance(number, units)
         if not shown and time.monotonic() > reported + SECONDS_BETWEEN_LINES:
             (task,), reported = bar.tasks, time.monotonic()
             left = timedelta(seconds=task.time_remaining or 0)

@@ -1,7 +1,7 @@
 """What a caller asks for: its options, checked and filled in with the model's defaults."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from pathlib import Path
@@ -13,9 +13,10 @@ from vocant.audio.stretch import FASTEST, SLOWEST
 from vocant.decoding.sampling import Sampling
 from vocant.errors import VocantError
 from vocant.families import Family, Take, Voice, VoiceName
-from vocant.text.languages import language_code, language_name
+from vocant.text.languages import language_code
 from vocant.text.lexicon import read_lexicon
-from vocant.text.words import Reading, Word
+from vocant.text.suitability import require_language
+from vocant.text.words import Reading, Word, checked, require_speech, voices_named
 
 
 class Options(TypedDict, total=False):
@@ -69,7 +70,8 @@ class Request(Generic[Voice]):
         speed = given.pop("speed", 1)
         if not isinstance(speed, Real) or not SLOWEST <= float(speed) <= FASTEST:
             raise VocantError(f"speed must be from {SLOWEST:g} to {FASTEST:g}, not {speed!r}")
-        language = _language(family, given.pop("language")) if "language" in given else None
+        if language := given.pop("language", None):
+            require_language(language := language_code(language), family.languages)
         if not isinstance(lexicon := given.pop("lexicon", {}), Mapping):
             lexicon = read_lexicon(Path(lexicon))
         voice = family.voice(given.pop("voice", None))
@@ -84,13 +86,24 @@ class Request(Generic[Voice]):
             sampling=replace(family.sampling, **given),
         )
 
+    def with_text(self, text: str | Iterable[str], family: Family[Voice]) -> "Request[Voice]":
+        """A whole text is judged at once, and one in pieces as they are read."""
+        if isinstance(text, Sized):
+            text = "".join(text)
+            require_speech(text, self.reading)
+            for name in voices_named(text, self.reading):
+                voice_named(family, name)
+            return replace(self, text=[text])
+        return replace(self, text=checked(text, self.reading))
+
     def take(self, spoken: list[str], written: Sequence[Word] = ()) -> Take:
         rng, language = np.random.default_rng(self.seed.spawn(1)[0]), self.reading.language
         return Take(spoken, self.guided, self.most_tokens, self.sampling, rng, written, language)
 
 
-def _language(family: Family[Any], name: str) -> str:
-    if (code := language_code(name)) not in family.languages:
-        known = ", ".join(map(language_name, family.languages))
-        raise VocantError(f"this model does not speak {language_name(code)}, only {known}")
-    return code
+def voice_named(family: Family[Voice], name: str) -> Voice:
+    """For a name inside a text, which must not be able to open a file."""
+    if name.lower() not in map(str.lower, family.voices):
+        known = ", ".join(family.voices)
+        raise VocantError(f"the text asks for the voice {name!r}, and this model has only {known}")
+    return family.voice(name.lower())

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from vocant.errors import VocantError
 from vocant.speech import TimedWord
+from vocant.text.scripts import join_words
 
 LINE = 42  # characters in each of two lines, as broadcasters allow
 LONGEST, SHORTEST = 7.0, 1.0  # seconds on the screen
-LONGEST_PAUSE = 0.8  # seconds within a cue
+LONGEST_PAUSE = 0.55  # seconds within a cue
 SENTENCE_END = re.compile(r"[.?!…。！？]\W*$")
 CLAUSE_END = re.compile(r"[,;:—，、；]\W*$")
 SENTENCE_PAUSE = 0.1  # seconds; "Mr." and "K." have less after them
@@ -86,9 +87,9 @@ def _cut(cue: Cue) -> int:
 def _lines(cue: Cue) -> list[str]:
     """One line, or the two that are most alike in length."""
     texts = [word.text for word in cue]
-    if len(line := " ".join(texts)) <= LINE or len(texts) == 1:
+    if len(line := join_words(texts)) <= LINE or len(texts) == 1:
         return [line]
-    pairs = ([" ".join(texts[:at]), " ".join(texts[at:])] for at in range(1, len(texts)))
+    pairs = ([join_words(texts[:at]), join_words(texts[at:])] for at in range(1, len(texts)))
     return min(pairs, key=lambda lines: max(map(len, lines)))
 
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
@@ -16,7 +16,9 @@ from vocant.families.valle.cues import Task
 from vocant.families.valle.model import Valle
 from vocant.request import Options, Request
 from vocant.speech import Speech
-from vocant.text.words import require_speech
+
+if TYPE_CHECKING:
+    from vocant.narration.studio import Narration
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +50,31 @@ class Synthesizer:
     def stream(self, text: str | Iterable[str], **options: Unpack[Options]) -> Iterator[Speech]:
         """Yield audio as early as possible. The text may come in pieces, cut anywhere."""
         return self._perform(self._request(text, options, live=True))
+
+    def narrate(
+        self,
+        source: str | os.PathLike[str],
+        output: str | os.PathLike[str] | None = None,
+        *,
+        title: str | None = None,
+        author: str | None = None,
+        cover: str | os.PathLike[str] | None = None,
+        subtitles: str | os.PathLike[str] | None = None,
+        sample_rate: int | None = None,
+        work: str | os.PathLike[str] | None = None,
+        **options: Unpack[Options],
+    ) -> "Narration":
+        """Read a book into a file, or a table of lines into a folder.
+
+        Passages are kept in the `work` folder, and only those that it lacks are spoken.
+        """
+        from vocant.narration.commission import Commission
+
+        return Commission(
+            source, output, [*self.files, options.get("voice"), options.get("lexicon")],
+            title=title, author=author, cover=cover,
+            subtitles=subtitles, sample_rate=sample_rate, work=work,
+        ).carry_out(self, **options)  # fmt: skip
 
     def process(
         self,
@@ -82,7 +109,4 @@ class Synthesizer:
                     log.warning("the segment that starts %r stays silent", text)
 
     def _request(self, text: str | Iterable[str], options: Options, live: bool) -> Request[Any]:
-        request = Request.of(self.family, options)
-        if isinstance(text, str):
-            require_speech(text, request.reading)
-        return replace(request, text=[text] if isinstance(text, str) else text, live=live)
+        return replace(Request.of(self.family, options).with_text(text, self.family), live=live)

@@ -103,6 +103,31 @@ def test_a_failure_leaves_the_old_file(name, tmp_path):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["precious"]
 
 
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_disk_that_fills_up_at_the_very_end_leaves_the_old_file(name, tmp_path):
+    resource, speech = pytest.importorskip("resource"), Speech(TONE, RATE, [])
+    speech.save(path := tmp_path / f"a.{name}")
+    old, limits = path.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(old) - 5, limits[1]))
+    try:
+        with pytest.raises(VocantError, match=f"a.{name}: File too large"):
+            speech.save(path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert path.read_bytes() == old
+
+
+@pytest.mark.parametrize("name", ["wav", "flac", "mp3", "opus"])
+def test_other_formats_keep_a_title_and_state_their_length(name, tmp_path):
+    with to_file(path := tmp_path / f"a.{name}", RATE, tags=Tags("Zoë 日本", "Me")) as write:
+        write(TONE)
+    with av.open(path) as file:
+        tags = file.metadata | file.streams.audio[0].metadata
+        title = {key.lower(): text for key, text in tags.items()}["title"]
+        assert title == ("Zoe RiBen" if name == "mp3" else "Zoë 日本")
+        assert file.duration / 1e6 == pytest.approx(2, abs=0.1)
+
+
 @pytest.mark.parametrize(
     ("name", "rate", "cause"),
     [

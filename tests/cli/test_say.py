@@ -68,6 +68,15 @@ def test_text_files_as_windows_saves_them(command, builtin, tmp_path, encoding):
     assert_holds(tmp_path / "out.flac", builtin.say(TEXT, seed=1))
 
 
+def test_compressed_audio_and_subtitles_need_no_extra(command, builtin, tmp_path):
+    flags = "-o out.opus --sample-rate 16000 --speed 2 --subtitles out.vtt -s 1"
+    command("say", TEXT, *flags.split())
+    info, normal = soundfile.info(tmp_path / "out.opus"), builtin.say(TEXT, seed=1)
+    assert (info.subtype, info.samplerate) == ("OPUS", 16_000)
+    assert info.duration == pytest.approx(normal.duration / 2, abs=0.01)
+    assert "\nZoë’s café is open.\n" in (tmp_path / "out.vtt").read_text("utf-8")
+
+
 def test_a_pipe_is_heard_while_its_text_is_still_coming(command, builtin):
     with command.start("say", "-s", 1, "-o", "-") as process:
         process.stdin.write(b"Hello there. And")
@@ -147,6 +156,8 @@ def test_a_hub_repository_s_file_is_chosen_by_quantisation(command, server, tmp_
         ("Hi -o out.wma", "must end in one of .wav, .flac, .mp3"),
         ("Hi --timings missing/words.json", "cannot write missing/words.json"),
         (f"Hi {OUTE} --timings speaker.json", "would destroy it"),
+        ("Hi -m outetts-0.2 --subtitles words.txt", "must end in .srt or .vtt"),
+        ("Hi -m outetts-0.2 -o out.mp3 --sample-rate 96000", "sample rate of MP3 must be"),
         ("Hi --threads 0", "threads must be"),
         ("Hi --seed soon", "not a valid integer"),
     ],

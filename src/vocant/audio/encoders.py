@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 import soundfile
+from anyascii import anyascii
 from numpy.typing import NDArray
 
 from vocant.audio.formats import Format, Tags
@@ -73,11 +74,12 @@ def open_encoder(target: Path | Outbox, kind: Format, sample_rate: int, tags: Ta
 
 class _Libsndfile:
     def __init__(self, target: Path | Outbox, name: str, sample_rate: int, tags: Tags) -> None:
-        self._name = name
+        self._target, self._name = target, name
         self._file = file = soundfile.SoundFile(target, "w", sample_rate, 1, **LIBSNDFILE[name])
         for field, text in [("title", tags.title), ("artist", tags.author)]:
             if text and name != "pcm":
-                setattr(file, field, text)
+                # LAME would take its UTF-8 for Latin-1.
+                setattr(file, field, anyascii(text) if name == "mp3" else text)
         if name == "opus" and isinstance(target, Outbox):
             # A page would wait for a second of audio, and soundfile has no word for this setting.
             latency = soundfile._ffi.new("double *", PAGE_MILLISECONDS)
@@ -91,6 +93,16 @@ class _Libsndfile:
 
     def close(self) -> None:
         self._file.close()
+        if isinstance(self._target, Path):
+            _require_room(self._target)
+
+
+def _require_room(path: Path) -> None:
+    """libsndfile overlooks a write that fails as it closes, but then the disk is still full."""
+    size = path.stat().st_size
+    with path.open("ab") as file:
+        file.write(bytes(io.DEFAULT_BUFFER_SIZE))
+        file.truncate(size)
 
 
 def _endless_wav_header(sample_rate: int) -> bytes:

@@ -51,16 +51,24 @@ def to_file(
     kind = format_of(path)
     rate = kind.rate_for(made, wanted)
     if is_stream(path):
-        with path.open("wb") as pipe, to_pipe(pipe, made, wanted, kind) as write:
-            yield write
+        with path.open("wb") as pipe, to_pipe(pipe, made, wanted, kind) as send:
+            yield send
         return
     resample = resampler(made, rate)
-    try:
-        with replacing(path) as draft, closing(open_encoder(draft, kind, rate, tags)) as encoder:
-            yield lambda samples: encoder.write(resample(samples, False))
-            encoder.write(resample(NOTHING, True))
-    except soundfile.LibsndfileError as error:
-        raise VocantError(f"cannot write {path}: {error.error_string}") from error
+
+    def write(samples: Floats, last: bool = False) -> None:
+        with _writing(path):
+            encoder.write(resample(samples, last))
+
+    with replacing(path) as draft:
+        with _writing(path):
+            encoder = open_encoder(draft, kind, rate, tags)
+        try:
+            yield write
+            write(NOTHING, last=True)
+        finally:
+            with _writing(path):
+                encoder.close()
 
 
 @contextmanager
@@ -76,6 +84,16 @@ def to_pipe(
     with closing(AudioStream(kind, made, wanted)) as stream:
         yield lambda samples: send(stream.encode(samples))
         send(stream.finish())
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise VocantError(f"cannot write {path}: {error.strerror}") from error
+    except soundfile.LibsndfileError as error:
+        raise VocantError(f"cannot write {path}: {error.error_string}") from error
 
 
 def resampler(made: int, wanted: int) -> Callable[[Floats, bool], Floats]:

@@ -55,6 +55,6 @@ class Stretcher:
         near = self._input[earliest - self._origin :][: 2 * self._reach + 2 * hop]
         energy = np.cumsum(np.square(near, dtype=np.float64))
         energy = energy[len(natural) - 1 :] - np.append(0, energy[: -len(natural)])
-        shift = int((np.correlate(near, natural) / np.sqrt(energy + 1e-9)).argmax())
+        shift = int((energy - 2 * np.correlate(near, natural)).argmin())  # least squares
         self._follower, self._made = earliest + shift + hop, self._made + hop
         return natural[:hop] * (1 - self._rise) + near[shift : shift + hop] * self._rise

@@ -25,7 +25,7 @@ sample_rate = click.option(
 subtitles = click.option("--subtitles", type=FILE, help="Also write an .srt or a .vtt file.")
 speed = click.option("--speed", type=float, help="From 0.25 to 4, at the same pitch.")
 language = click.option("--language", help="Of the text, such as en. By default the voice's.")
-lexicon = click.option("--lexicon", type=FILE, help="A file of your own readings of words.")
+lexicon = click.option("--lexicon", type=FILE, help="A file of lines such as: SQL = sequel")
 vocoder = click.option(
     "-mv", "--vocoder", "--model-vocoder", metavar="MODEL",
     help="WavTokenizer, for OuteTTS. By default the published one.",
@@ -63,6 +63,35 @@ def sampling(command: Callable[..., Any]) -> Callable[..., Any]:
     for flags, kind, meaning in reversed(SAMPLING):
         command = click.option(*flags, type=kind, help=meaning)(command)
     return command
+
+
+def speaking(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The options that say who speaks a text, and how."""
+    command = sampling(command)
+    for option in reversed([model, vocoder, voice, speed, language, lexicon, threads, device]):
+        command = option(command)
+    return command
+
+
+def is_piped(words: tuple[str, ...], file: Path | None) -> bool:
+    """Whether the text is to come from standard input."""
+    if words and file:
+        raise click.UsageError("give the text once: as an argument, or in a file after -f")
+    if file not in (None, STANDARD_STREAM) or words not in ((), ("-",)):
+        return False
+    if not sys.stdin or (sys.stdin.isatty() and not (file or words)):
+        raise click.UsageError(
+            "there is no text: give it as an argument, with -f, or through a pipe"
+        )
+    return True
+
+
+def text(words: tuple[str, ...], file: Path | None) -> str:
+    from vocant.files import read_text
+
+    if is_piped(words, file):
+        return read_text(None)
+    return read_text(file) if file else " ".join(words)
 
 
 def check_targets(

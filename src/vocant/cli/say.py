@@ -24,16 +24,8 @@ DEFAULT = click.core.ParameterSource.DEFAULT
 @options.sample_rate
 @options.subtitles
 @click.option("--timings", type=options.FILE, help="Write each word's start and end as JSON.")
-@options.model
-@options.vocoder
-@options.voice
-@options.speed
-@options.language
-@options.lexicon
 @click.option("--markup/--no-markup", default=True, help="Obey Markdown and SSML, as by default.")
-@options.threads
-@options.device
-@options.sampling
+@options.speaking
 @click.option("--unguided", is_flag=True, help="Let OuteTTS write the words too, as upstream does.")
 @click.option("-p", "--prompt", hidden=True)
 @click.option("-hf", "-hfr", "--hf-repo", hidden=True)
@@ -65,7 +57,8 @@ def say(
     audio = sys.stdout.buffer if piped else output
     delivery, live = Delivery(audio, sample_rate, subtitles, timings, play), piped or play
     text = _text(words, prompt, file, live)
-    if isinstance(text, str):
+    # Without --language it is the voice's, and until that is known only an empty text is wrong.
+    if isinstance(text, str) and (settings["language"] or not any(map(str.isalnum, text))):
         _require_speech(text, settings)
 
     tts = load(model, vocoder, threads=settings.pop("threads"), device=settings.pop("device"))
@@ -83,21 +76,11 @@ def _source(suffix: str, model: str | None, repository: str | None, file: str | 
 def _text(
     words: tuple[str, ...], prompt: str | None, file: Path | None, live: bool
 ) -> str | Iterable[str]:
-    from vocant.files import read_text
-
-    if bool(words) + (prompt is not None) + (file is not None) > 1:
-        raise click.UsageError(
-            "give the text once: as an argument, after -p, or in a file after -f"
-        )
-    if file and file != options.STANDARD_STREAM:
-        return read_text(file)
-    if prompt is not None or words not in ((), ("-",)):
-        return " ".join(words) if prompt is None else prompt
-    if not sys.stdin or (sys.stdin.isatty() and not (file or words)):
-        raise click.UsageError(
-            "there is no text: give it as an argument, with -f, or through a pipe"
-        )
-    return _arriving() if live else read_text(None)
+    if prompt is not None and (words or file):
+        raise click.UsageError("give the text once: after -p, or else as an argument or a file")
+    if prompt is not None:
+        return prompt
+    return _arriving() if live and options.is_piped(words, file) else options.text(words, file)
 
 
 def _require_speech(text: str, settings: dict[str, Any]) -> None:

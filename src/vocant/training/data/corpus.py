@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from vocant import tables
 from vocant.audio import input as audio
 from vocant.errors import VocantError
 from vocant.files import files_under, read_text
@@ -35,7 +36,7 @@ def find_clips(source: Path) -> Iterator[Clip | LeftOut]:
     """`source` is a manifest, or a folder with manifests or with a transcript beside each clip."""
     if not source.exists():
         raise VocantError(f"there is no folder or file {source}")
-    if source.is_file() and source.suffix.lower() not in manifests.SUFFIXES:
+    if source.is_file() and source.suffix.lower() not in tables.SUFFIXES:
         raise VocantError(f"{source} is neither a folder nor a .csv, .tsv or .jsonl file")
     corpus = _Corpus(source if source.is_dir() else source.parent)
     if source.is_file():
@@ -58,7 +59,7 @@ class _Corpus:
         ]
         self.manifests = [
             path for path in files
-            if path.suffix.lower() in manifests.SUFFIXES
+            if path.suffix.lower() in tables.SUFFIXES
             and (path.parent == root or path.stem.lower() in ("metadata", "manifest"))
         ]  # fmt: skip
         # Common Voice's other tables are parts of this one, or clips that its listeners rejected.
@@ -98,7 +99,7 @@ class _Corpus:
                     str(path), "it has a transcript, but its format is not one that is read"
                 )
 
-    def _clip(self, row: manifests.Row, manifest: Path) -> Clip:
+    def _clip(self, row: tables.Row, manifest: Path) -> Clip:
         name, text = str(row.get("audio") or "").strip(), row.get("text")
         if "fault" in row or not name:
             raise VocantError(row.get("fault", "the row names no recording"))
