@@ -10,7 +10,7 @@ import numpy as np
 from vocant.backends.devices import open_engine
 from vocant.decoding.grammar import Ask, Choices, Grammar
 from vocant.decoding.scheduler import Sampled, Scheduler
-from vocant.families.outetts import OuteTts
+from vocant.families.outetts.model import OuteTts
 from vocant.networks.stored import transformer_shape
 from vocant.networks.transformer import Transformer
 from vocant.weights.gguf import ModelFile

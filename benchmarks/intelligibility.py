@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import vocant
-from vocant.families.outetts import OuteTts
+from vocant.families.outetts.model import OuteTts
 from vocant.files import read_text
 from vocant.recognition.transcriber import Transcriber
 

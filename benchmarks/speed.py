@@ -20,7 +20,7 @@ from processes import VOCANT, Run, llama_says, run, vocant_says
 
 import vocant
 from vocant.backends.devices import thread_count
-from vocant.voices.speakers import default_speaker_file
+from vocant.voices.published import PUBLISHED
 from vocant.weights.catalogue import locate
 
 PROSE = Path(__file__).with_name("prose.txt").read_text()
@@ -176,7 +176,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--only", nargs="+", choices=MEASURES, default=MEASURES)
     arguments = vars(parser.parse_args())
-    chosen, voice = arguments.pop("only"), arguments.pop("voice") or default_speaker_file()
+    chosen, voice = arguments.pop("only"), arguments.pop("voice") or PUBLISHED["0.2"][0].file()
     bench = Bench(voice=voice, **arguments)
 
     print("| Work | Vocant | llama.cpp | Ratio |\n|---|---|---|---|")

@@ -1,12 +1,15 @@
 import json
 import threading
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from hypothesis import settings
 
 import vocant
-from support import codecs, outetts, tones
+from support import codecs, outetts, releases, tones
+from support.outetts import CODEBOOK
+from vocant.conversion import convert
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -25,6 +28,53 @@ def oute(tmp_path_factory):
 @pytest.fixture(scope="session")
 def oute_tts(oute):
     return vocant.load(oute / "llm.gguf", oute / "vocoder.gguf")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_voices(tmp_path_factory):
+    """The developer's own are left alone."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VOCANT_VOICES", str(tmp_path_factory.mktemp("voices")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def wavtokenizer(tmp_path_factory):
+    """transformers' model, saved in its `folder` and converted to `file`."""
+    model = codecs.write_wavtokenizer(folder := tmp_path_factory.mktemp("wavtokenizer"), CODEBOOK)
+    model.folder, model.file = folder, folder / "wavtokenizer.gguf"
+    convert(folder / "model.ckpt", model.file, "F16")
+    return model
+
+
+@pytest.fixture(scope="session")
+def dac(tmp_path_factory):
+    """transformers' model, saved as its `checkpoint` and converted to `file`."""
+    model = codecs.write_dac(path := tmp_path_factory.mktemp("dac") / "dac.pth", CODEBOOK)
+    model.checkpoint, model.file = path, path.with_suffix(".gguf")
+    convert(path, model.file, "F16")
+    return model
+
+
+@pytest.fixture(scope="session")
+def released(tmp_path_factory, wavtokenizer, dac):
+    """Gives a release by name, converted to its `file` and loaded as its `tts`."""
+
+    @cache
+    def make(name):
+        release = releases.Release(name, tmp_path_factory.mktemp("release"))
+        release.file = release.folder / "model.gguf"
+        release.vocoder = (dac if name.startswith("1.0") else wavtokenizer).file
+        convert(release.folder, release.file, "F16")
+        release.tts = vocant.load(release.file, release.vocoder)
+        return release
+
+    return make
+
+
+@pytest.fixture(params=releases.NETWORKS)
+def release(released, request):
+    return released(request.param)
 
 
 @pytest.fixture(scope="session")

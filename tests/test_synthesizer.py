@@ -15,7 +15,7 @@ import soundfile
 import vocant
 from vocant import VocantError
 from vocant.track import LEAD
-from vocant.voices import speakers
+from vocant.voices import published
 
 TEXT = "Pay $18.05 — today! " + "The weather is fine in the morning, they say. " * 4 + "🙂"
 
@@ -150,7 +150,7 @@ def test_without_its_default_voice_the_first_segment_sets_one(
     oute_tts, server, tmp_path, monkeypatch, caplog
 ):
     monkeypatch.setenv("VOCANT_CACHE", str(tmp_path))
-    monkeypatch.setattr(speakers, "ADDRESS", f"{server.url}/missing.json")
+    monkeypatch.setattr(published, "ADDRESS", server.url)
     write, voices = oute_tts.family.write, []
     monkeypatch.setattr(
         oute_tts.family, "write", lambda t, voice: voices.append(voice) or write(t, voice)
@@ -158,4 +158,4 @@ def test_without_its_default_voice_the_first_segment_sets_one(
     oute_tts.say("one " * 29 + "two. " + ("three " * 20 + ". ") * 2, seed=0)
     assert "the first segment will set the voice" in caplog.text
     first = ["one"] * 29 + ["two"]
-    assert [[entry.word for entry in voice] for voice in voices] == [[], first, first]
+    assert [[entry.word for entry in voice.entries] for voice in voices] == [[], first, first]

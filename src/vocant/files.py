@@ -1,5 +1,6 @@
 """Where Vocant keeps files, how it reads a user's, and how it writes one without harm."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -21,6 +22,16 @@ ENCODINGS = ["utf-8", "cp1252"]  # tried in this order, unless a byte-order mark
 
 def cache_folder() -> Path:
     return Path(os.environ.get("VOCANT_CACHE") or platformdirs.user_cache_path("vocant", False))
+
+
+def derived(folder: str, suffix: str, *inputs: object) -> Path:
+    """Where the cache keeps what is made from these, until one of the files among them changes."""
+    try:
+        stamps = [(x.resolve(), x.stat().st_mtime_ns) if isinstance(x, Path) else x for x in inputs]
+    except OSError as error:
+        raise VocantError(f"cannot read {error.filename}: {error.strerror}") from error
+    (place := cache_folder() / folder).mkdir(parents=True, exist_ok=True)
+    return place / (hashlib.sha256(repr(stamps).encode()).hexdigest()[:16] + suffix)
 
 
 def downloaded(what: str, address: str, checksum: str, path: Path) -> Path:

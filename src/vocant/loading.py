@@ -1,15 +1,17 @@
 """Find a model's files, and build the family that runs them."""
 
 import os
-from functools import partial
+from functools import cache, partial
 from typing import TypeAlias
 
 from vocant.backends.devices import open_engine
 from vocant.codecs import Decoder, stored
+from vocant.codecs.catalogue import codec_file, own_encoder, vocoder_file
 from vocant.codecs.decoders import WAVTOKENIZER, open_decoder
 from vocant.codecs.encoders import Encoder
 from vocant.errors import VocantError
-from vocant.families import outetts
+from vocant.families.outetts.model import OuteTts
+from vocant.families.outetts.releases import own_vocoder, release_of
 from vocant.families.valle import design
 from vocant.families.valle.model import Valle
 from vocant.networks.stored import LANGUAGE_MODELS
@@ -29,7 +31,7 @@ def load(
 ) -> Synthesizer:
     """Load a model by catalogue name, hub repository or path; by default, the built-in one.
 
-    OuteTTS needs a `vocoder`, by default the published WavTokenizer. The `device` is "cpu", or
+    OuteTTS needs a `vocoder`, by default its release's published one. The `device` is "cpu", or
     with PyTorch installed "cuda", "cuda:N" or "mps".
     """
     file = model_file(model)
@@ -38,13 +40,20 @@ def load(
             name = "the built-in model" if model is None else file.path
             raise VocantError(f"{name} has its own codec: a vocoder (-mv) goes with OuteTTS (-m)")
         with open_engine(file, threads, device) as engine:
-            return Synthesizer(Valle(file, engine, partial(encoder_in, file, threads, device)))
-    codec_file = vocoder_file(vocoder or outetts.own_vocoder(file))
+            valle = Valle(file, engine, partial(encoder_in, file, threads, device))
+            return Synthesizer(valle, [file.path])
+    codec = vocoder_for(file, vocoder)
+
+    @cache
+    def encoder() -> Encoder:
+        return encoder_in(own_encoder(codec) or codec_file("wavtokenizer"), threads, device)
+
     with (
         open_engine(file, threads, device) as engine,
-        open_engine(codec_file, threads, device) as codec_engine,
+        open_engine(codec, threads, device) as codec_engine,
     ):
-        return Synthesizer(outetts.OuteTts(file, engine, open_decoder(codec_file, codec_engine)))
+        family = OuteTts(file, engine, codec.path, open_decoder(codec, codec_engine), encoder)
+        return Synthesizer(family, [file.path, codec.path])
 
 
 def model_file(model: Source | None) -> ModelFile:
@@ -53,19 +62,16 @@ def model_file(model: Source | None) -> ModelFile:
     if file.architecture in (WAVTOKENIZER, stored.ARCHITECTURE):
         raise file.fault("is a vocoder, not a language model: it belongs after -mv, not -m")
     if file.architecture in LANGUAGE_MODELS:
-        outetts.check_release(file)
+        release_of(file)  # another kind is refused before a vocoder is downloaded for it
     elif file.architecture != design.ARCHITECTURE:
         raise file.fault(f"holds a {file.architecture!r} network, which Vocant cannot run")
-    return file
-
-
-def vocoder_file(vocoder: Source | None) -> ModelFile:
-    file = ModelFile(locate("wavtokenizer" if vocoder is None else vocoder))
-    if stored.CODEBOOKS in file.tensors:
+    if "vocant.format" in file.metadata:
         file.require_format()
-    elif file.architecture != WAVTOKENIZER:
-        raise file.fault(f"holds a {file.architecture!r} network, not a WavTokenizer vocoder (-mv)")
     return file
+
+
+def vocoder_for(outetts: ModelFile, vocoder: Source | None) -> ModelFile:
+    return vocoder_file(vocoder or own_vocoder(outetts) or release_of(outetts).codec)
 
 
 def decoder_in(file: ModelFile, threads: int | None = None, device: str | None = None) -> Decoder:

@@ -106,7 +106,10 @@ def test_a_command_line_of_llama_tts(command, oute_tts, tmp_path):
     ],
 )
 def test_published_models_are_downloaded_once(command, server, tmp_path, flags):
-    for entry, local in zip(CATALOGUE.values(), ["llm.gguf", "vocoder.gguf"], strict=True):
+    for entry, local in [
+        (CATALOGUE["outetts-0.2"], "llm.gguf"),
+        (CATALOGUE["wavtokenizer"], "vocoder.gguf"),
+    ]:
         name = f"{entry.stem}-{entry.quantisations[0]}.gguf"
         server.files[f"/{entry.repository}/resolve/{entry.revision}/{name}"] = (
             tmp_path / local
@@ -182,9 +185,11 @@ def test_files_cut_short(command, tmp_path, name, cause):
 def test_language_models_of_other_kinds(command, tmp_path):
     tokens = {"tokenizer.ggml.model": "gpt2", "tokenizer.ggml.tokens": ["a"]}
     convert(random_network("llama"), tmp_path / "chat.gguf", tokenizer=tokens)
-    assert "not OuteTTS-0.2" in command.refuses("say", "Hi", "-m", "chat.gguf")
+    assert "not an OuteTTS" in command.refuses("say", "Hi", "-m", "chat.gguf")
     outetts.write_model(tmp_path / "next.gguf", f"{outetts.MARKS} space")
-    assert "is OuteTTS-0.3" in command.refuses("say", "Hi", "-m", "next.gguf")
+    assert "no token <|period|>" in command.refuses(
+        "say", "Hi", "-m", "next.gguf", "-mv", "vocoder.gguf"
+    )
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no such signals")

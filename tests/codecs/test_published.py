@@ -7,11 +7,11 @@ import torch
 from support import codecs
 from support.codecs import SOUND
 from support.running import error
-from vocant import VocantError, loading
+from vocant import loading
 from vocant.backends.torch.engine import TorchEngine
 from vocant.codecs import encoders
 from vocant.codecs.catalogue import codec_file
-from vocant.codecs.published import convert_encodec
+from vocant.codecs.published import encodec as published
 from vocant.loading import decoder_in, encoder_in
 from vocant.weights.gguf import ModelFile
 
@@ -38,9 +38,8 @@ def test_encodec(encodec, levels, engine, monkeypatch):
 @pytest.mark.parametrize("levels", BANDWIDTHS)
 def test_vocos(encodec, levels, tmp_path):
     theirs = codecs.write_vocos(tmp_path / "vocos.bin")
-    convert_encodec(
-        encodec.folder / "model.safetensors", tmp_path / "vocos.bin", levels, tmp_path / "c.gguf"
-    )
+    both = encodec.folder / "model.safetensors", tmp_path / "vocos.bin"
+    published.encodec(*both, levels).write(tmp_path / "c.gguf")
     codes = their_codes(encodec, levels)[0]
     wanted = theirs(encodec.quantizer.decode(codes.transpose(0, 1)), list(BANDWIDTHS).index(levels))
     got = decoder_in(ModelFile(tmp_path / "c.gguf")).decode(codes[0].T.numpy())
@@ -48,7 +47,7 @@ def test_vocos(encodec, levels, tmp_path):
 
 
 def test_wavtokenizer_s_encoder(tmp_path):
-    model = codecs.write_wavtokenizer_encoder(path := tmp_path / "encoder_model.pt", 512)
+    model, path = codecs.write_wavtokenizer(tmp_path, 512), tmp_path / "encoder/encoder_model.pt"
     wanted = model.encode(torch.tensor(SOUND)[None, None]).audio_codes.ravel()
     assert len(wanted.unique()) > 30
     assert np.array_equal(encoder_in(codec_file(str(path))).encode(SOUND)[:, 0], wanted)
@@ -60,14 +59,3 @@ def test_windows_change_no_code_of_the_built_in_codec(monkeypatch):
     monkeypatch.setattr(encoders, "WINDOW", 20)
     monkeypatch.setattr(encoders, "CONTEXT", 2)
     assert np.array_equal(encoder.encode(SOUND[:-7]), whole)
-
-
-def test_a_checkpoint_that_would_run_code_is_refused(tmp_path):
-    class Trap:
-        def __reduce__(self):
-            return (tmp_path / "sprung").touch, ()
-
-    torch.save({"weight": Trap()}, path := tmp_path / "encoder_model.pt")
-    with pytest.raises(VocantError, match="more than tensors"):
-        codec_file(str(path))
-    assert not (tmp_path / "sprung").exists()

@@ -7,7 +7,9 @@ import pytest
 import torch
 import transformers
 
+import vocant
 from support.networks import convert, random_network
+from support.releases import LLAMA_3
 from support.running import Runner, error, llama_cpp_outputs, requantise
 from vocant.backends.cpu.backend import CpuBackend
 from vocant.backends.devices import open_engine
@@ -15,8 +17,6 @@ from vocant.backends.torch.engine import TorchEngine
 from vocant.weights.catalogue import CATALOGUE
 
 TOKENS = np.random.default_rng(0).integers(96, size=300)
-LLAMA_3 = {"rope_type": "llama3", "rope_theta": 5e5, "factor": 32.0}
-LLAMA_3 |= {"low_freq_factor": 1.0, "high_freq_factor": 4.0, "original_max_position_embeddings": 64}
 ENGINES = {
     "numba": open_engine,
     "torch": partial(TorchEngine, device=torch.device("cpu"), dtype=torch.float32),
@@ -114,3 +114,18 @@ def test_the_real_weights_of_smollm2(tmp_path):
     assert error(Runner(convert(model, tmp_path / "a.gguf", "BF16")).logits(tokens), wanted) < 2e-3
     quantised = Runner(convert(model, tmp_path / "b.gguf", "Q8_0")).logits(tokens)
     assert perplexity(quantised) == pytest.approx(perplexity(wanted), rel=0.01)
+
+
+@pytest.mark.parametrize("engine", ["numba", "torch"])
+def test_each_release_s_network_as_we_convert_it(release, engine):
+    got = Runner(release.file, ENGINES[engine]).logits(TOKENS)
+    assert error(got, transformers_logits(release.network, TOKENS)) < 3e-3
+    assert error(got, llama_cpp_outputs(release.file, TOKENS)) < 3e-3
+
+
+def test_each_release_s_network_as_llama_cpp_converts_and_quantises_it(release, tmp_path):
+    path = release.converted_by_llama_cpp(tmp_path / "f16.gguf")
+    assert error(Runner(path).logits(TOKENS), transformers_logits(release.network, TOKENS)) < 3e-3
+    path = requantise(path, tmp_path / "q4_k_m.gguf", "Q4_K_M")
+    assert error(Runner(path).logits(TOKENS), llama_cpp_outputs(path, TOKENS)) < 0.04
+    assert vocant.load(path, release.vocoder).family.languages == release.tts.family.languages

@@ -67,16 +67,75 @@ def write_vocos(path):
     return lambda vectors, bandwidth: head(backbone(vectors, torch.tensor([bandwidth])))
 
 
-def write_wavtokenizer_encoder(path, codebook):
+def write_wavtokenizer(folder, codebook):
+    """Whole as model.ckpt, and split as OuteTTS's library has it."""
     torch.manual_seed(0)
     config = transformers.WavTokenizerConfig(
-        **SIZES, upsampling_ratios=[8, 5, 4, 2], codebook_size=codebook
-    )
-    model = _stirred(transformers.WavTokenizerEncoderModel(config))
-    _fit([model.quantizer.codebook], model.encoder)
-    weights = {
+        num_filters=4, hidden_size=32, codebook_dim=32, codebook_size=codebook,
+        upsampling_ratios=[8, 5, 4, 2],
+        decoder_hidden_size=64, decoder_intermediate_size=96, decoder_num_layers=2,
+    )  # fmt: skip
+    model = _stirred(transformers.WavTokenizerModel(config))
+    table = model.encoder_model.quantizer.codebook
+    _fit([table], model.encoder_model.encoder)
+    encoder = {
         "encoder.model." + name.replace(".conv.", ".conv.conv."): values
-        for name, values in _with_old_norms(model.encoder.layers.state_dict()).items()
-    } | {"quantizer.vq.layers.0._codebook.embed": model.quantizer.codebook.embed}
-    torch.save({f"feature_extractor.encodec.{name}": x for name, x in weights.items()}, path)
+        for name, values in _with_old_norms(model.encoder_model.encoder.layers.state_dict()).items()
+    } | table.state_dict(prefix="quantizer.vq.layers.0._codebook.")
+    encoder = {f"feature_extractor.encodec.{name}": x for name, x in encoder.items()}
+    decoder = model.backbone.state_dict(prefix="backbone.")
+    decoder |= model.head.linear.state_dict(prefix="head.out.")
+    decoder["head.istft.window"] = torch.hann_window(1280)
+    trainer = {"epoch": 3, "optimizer_states": [{"state": {0: {"step": torch.tensor(9)}}}]}
+    torch.save({"state_dict": decoder | encoder} | trainer, folder / "model.ckpt")
+    decoder["codebook_weights"] = table.embed
+    for name, contents in [("encoder", encoder), ("decoder", {"model_state_dict": decoder})]:
+        (folder / name).mkdir()
+        torch.save(contents, folder / name / f"{name}_model.pt")
     return model
+
+
+def write_dac(path, codebook, channels=32):
+    """Returns transformers' model. `channels` are the decoder's last; DAC's are 96."""
+    torch.manual_seed(0)
+    config = transformers.DacConfig(
+        encoder_hidden_size=4, decoder_hidden_size=16 * channels, downsampling_ratios=[2, 4, 5, 8],
+        n_codebooks=2, codebook_size=codebook, sampling_rate=24_000,
+    )  # fmt: skip
+    model = _stirred(transformers.DacModel(config))
+    for name, weight in model.named_parameters():
+        weight *= 0.3 if "conv2" in name or name.endswith("bias") else 1
+        if "alpha" in name:
+            weight.uniform_(0.3, 3)
+    torch.save({"state_dict": dac_weights(model), "metadata": {"kwargs": {"n_codebooks": 2}}}, path)
+    return model
+
+
+def dac_weights(model):
+    """Under the names of DAC's own library, which keeps each filter's norm apart."""
+
+    def unit(first):
+        places = {"snake1": 0, "conv1": 1, "snake2": 2, "conv2": 3}
+        return lambda match: f"block.{int(match[1]) - 1 + first}.block.{places[match[2]]}"
+
+    weights = {}
+    for name, values in model.state_dict().items():
+        side = name.partition(".")[0]
+        name = re.sub(r"res_unit(\d)\.(\w+)", unit(2 * (side == "decoder")), name)
+        name = re.sub(r"^(\w+)\.block\.(\d)", lambda m: f"{m[1]}.#.{int(m[2]) + 1}", name)
+        for old, new in {
+            r"coder\.conv1": "coder.#.0",
+            r"coder\.snake1": "coder.#.5",
+            r"coder\.conv2": "coder.#.6",
+            "snake1": "block.0" if side == "decoder" else "block.3",
+            "conv_t1": "block.1",
+            "conv1": "block.4",
+            "#": "model" if side == "decoder" else "block",
+        }.items():
+            name = re.sub(old, new, name)
+        if name.endswith("weight") and values.ndim == 3:
+            weights[f"{name}_g"] = values.norm(dim=(1, 2), keepdim=True)
+            weights[f"{name}_v"] = values * (1 + torch.rand(len(values), 1, 1))
+        else:
+            weights[name] = values
+    return weights

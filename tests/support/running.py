@@ -3,7 +3,8 @@
 import numpy as np
 
 from vocant.backends.devices import open_engine
-from vocant.loading import decoder_in, vocoder_file
+from vocant.codecs.catalogue import vocoder_file
+from vocant.loading import decoder_in
 from vocant.networks.stored import transformer_shape
 from vocant.networks.transformer import Transformer
 from vocant.weights.gguf import ModelFile

@@ -1,6 +1,7 @@
 """Training in OuteTTS's format: from nothing, in full and by LoRA."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ import torch
 from safetensors.torch import load_file
 
 import vocant
-from support import codecs, outetts, tones
+from support import outetts, tones
 from support.networks import random_network
 from support.running import Runner, error, llama_cpp_outputs
 from vocant.backends.torch.layers import CPU
@@ -23,23 +24,25 @@ CODEC = CodecRecipe(sample_rate=9600, fft_size=256, hop=128, bands=24, stack=1, 
 
 
 @pytest.fixture(scope="module")
-def data(tone_corpus, tmp_path_factory):
+def data(tone_corpus, wavtokenizer, tmp_path_factory):
     """In the codes of a WavTokenizer."""
-    folder = tmp_path_factory.mktemp("wavtokenizer")
-    codecs.write_wavtokenizer_encoder(folder / "encoder_model.pt", outetts.CODEBOOK)
+    return prepared(tone_corpus, wavtokenizer.file, tmp_path_factory.mktemp("data"))
+
+
+def prepared(tone_corpus, codec, folder):
     rows = tone_corpus.read_text().splitlines()[:8]
     rows = [
         row | {"times": [time - 0.08 for time in row["times"]]} for row in map(json.loads, rows)
     ]
     rows = [row | {"audio": str(tone_corpus.with_name(row["audio"]))} for row in rows]
     (folder / "clips.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    Preparation(folder / "clips.jsonl", folder / "data", str(folder / "encoder_model.pt")).run()
+    Preparation(folder / "clips.jsonl", folder / "data", str(codec)).run()
     return folder / "data"
 
 
-def agrees_with_llama_cpp(path):
+def agrees_with_llama_cpp(path, bound=0.03):
     tokens = np.arange(200, 260)
-    return error(Runner(path).logits(tokens), llama_cpp_outputs(path, tokens)) < 0.03
+    return error(Runner(path).logits(tokens), llama_cpp_outputs(path, tokens)) < bound
 
 
 def test_a_new_model_speaks_through_the_outetts_path(tone_corpus, tmp_path):
@@ -59,7 +62,8 @@ def test_an_example_is_the_official_format_and_its_loss_that_of_transformers(dat
     lesson = OuteLesson(dataset, Stage(), ModelFile(oute / "llm.gguf"), 0, CPU)
     example = lesson.example(0, np.random.default_rng(0))
     tokens = [*example.tokens[:, 0].tolist(), int(example.targets[-1])]
-    text, last = tokenizer.decode(tokens, False).replace(" ", ""), speaker_of(dataset, 0)[-1]
+    text = tokenizer.decode(tokens, False).replace(" ", "")
+    last = speaker_of(dataset, 0, lesson.dialect).entries[-1]
     codes = "".join(f"<|{code}|>" for code in last.codes)
     assert text.startswith("<|im_start|>Ċ<|text_start|>")
     assert text.endswith(
@@ -98,3 +102,22 @@ def test_fine_tuning_exports_what_it_learned(data, oute, tmp_path, lora):
     assert agrees_with_llama_cpp(tmp_path / "model.gguf")
     assert vocant.load(tmp_path / "model.gguf", oute / "vocoder.gguf").voices[0] == "flute"
     assert list((tmp_path / "samples").iterdir())
+
+
+@pytest.mark.parametrize("name", ["0.3-1b", "1.0"])
+def test_later_releases_are_fine_tuned_in_their_own_form(released, name, tone_corpus, tmp_path):
+    release, run = released(name), tmp_path / "run"
+    data = prepared(tone_corpus, release.vocoder, tmp_path)
+    lesson = OuteLesson(Dataset(data), Stage(), ModelFile(release.file), 0, CPU)
+    example = lesson.example(0, np.random.default_rng(0))
+    text = "".join(release.tokenizer.convert_ids_to_tokens(example.tokens[:, 0].tolist()))
+    form = {
+        "0.3-1b": r"<.audio_start.>Ċ[a-z]+<.t_.*<.\d+.><.space.>Ċ.*<.\d+.>Ċ<.audio_end.>Ċ$",
+        "1.0": r"<.audio_start.>Ċ<.global_features_start.>(<.\w+.>){4}Ċ<.word_start.>.*_end.>Ċ$",
+    }
+    assert re.search(form[name], text)
+
+    stage = {"steps": 2, "epochs": None, "accumulation": 1}
+    Run(data, run, {"from": str(release.file), "ar": stage}, str(release.vocoder), 1).train()
+    assert agrees_with_llama_cpp(run / "model.gguf", 0.04)  # each side's rounding costs over 0.02
+    assert len(vocant.load(run / "model.gguf", release.vocoder).say("red", voice="flute").samples)

@@ -19,6 +19,7 @@ Layer: TypeAlias = Callable[[Array], Array]
 Network: TypeAlias = Callable[[Array, Context], Array]
 
 RETENTION_EPSILON = 1e-6
+SNAKE_EPSILON = 1e-9
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,9 @@ class Backend(Protocol):
     def convolution(self, name: str, outputs: int, inputs: int, kernel: int) -> Layer:
         """Convolve over time, with kernel // 2 zeros at each end, and add a bias."""
 
+    def dilated(self, name: str, outputs: int, inputs: int, kernel: int, step: int = 1) -> Layer:
+        """As `convolution`, with taps `step` apart. Its matrix, tap by tap, may be quantised."""
+
     def depthwise(self, name: str, width: int, kernel: int) -> Layer:
         """As `convolution`, with each channel on its own."""
 
@@ -66,6 +70,12 @@ class Backend(Protocol):
     def rms_norm(self, name: str, width: int, epsilon: float) -> Layer: ...
 
     def layer_norm(self, name: str, width: int, epsilon: float) -> Layer: ...
+
+    def bare_norm(self, width: int, epsilon: float) -> Layer:
+        """A layer norm without weights."""
+
+    def head_norm(self, name: str, heads: Heads, epsilon: float) -> Layer:
+        """An RMS norm of each query and each key, in rows that `attention` takes."""
 
     def group_norm(self, name: str, width: int, groups: int, epsilon: float) -> Layer: ...
 
@@ -85,6 +95,9 @@ class Backend(Protocol):
 
     def lstm(self, name: str, width: int) -> Layer:
         """One layer, over a whole sequence, with its gates in PyTorch's order."""
+
+    def snake(self, name: str, width: int) -> Layer:
+        """x + sin(ax)^2 / a, with an a for each channel."""
 
     def elu(self, x: Array) -> Array: ...
 

@@ -16,7 +16,12 @@ MODULES = [import_module(f"{__name__}.{module.name}") for module in iter_modules
 
 
 @click.group(
-    commands=[x for module in MODULES for x in vars(module).values() if type(x) is click.Command],
+    commands=[
+        x
+        for module in MODULES
+        for x in vars(module).values()
+        if isinstance(x, click.Command) and x.name not in ("list", "show", "export", "remove")
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="vocant")

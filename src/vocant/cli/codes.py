@@ -8,7 +8,7 @@ from vocant.cli import options
 from vocant.errors import VocantError
 
 LONGEST = 14_400  # seconds; more codes would not be read back
-CODECS = "builtin, encodec, encodec-vocos, wavtokenizer, or a model or codec file"
+CODECS = "builtin, dac, encodec, encodec-vocos, wavtokenizer, or a model or codec file"
 
 
 @click.command()
@@ -54,7 +54,7 @@ def decode(
     from vocant.codecs import catalogue, stored
     from vocant.codecs.files import read_codes
     from vocant.codecs.windows import decode_long
-    from vocant.loading import decoder_in, vocoder_file
+    from vocant.loading import decoder_in
 
     options.check_targets([codes_file, codec], output)
     codes = read_codes(codes_file)
@@ -64,7 +64,7 @@ def decode(
         if codec not in catalogue.NAMES:  # a file does not get to choose what else is opened
             raise VocantError(f"name the codec of {codes_file}: --codec {codes.codec or 'CODEC'}")
     file = catalogue.encodec_file(codec, levels) if codec else None
-    file = file or vocoder_file(codec)
+    file = file or catalogue.vocoder_file(codec)
     own = stored.fingerprint(file) if stored.CODEBOOKS in file.tensors else None
     if codes.fingerprint not in (None, own):
         raise VocantError(f"{codes_file} holds the codes of another codec: {codes.codec}")

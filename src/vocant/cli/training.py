@@ -34,7 +34,7 @@ def prepare(codec: str, levels: int | None, **settings: Any) -> None:
     SOURCE is a folder in LJSpeech's layout or with a .txt file beside each recording, or a .csv,
     .tsv or .jsonl file. Run it again to go on where it stopped, or to add new recordings.
     """
-    _start("preparing data")
+    start_torch("preparing data")
     from vocant.training.data.preparation import Preparation
     from vocant.training.recipe import CodecRecipe, read_settings, validated
 
@@ -62,7 +62,7 @@ def train(
     steps: int | None, lora: int | None, **run: Any,
 ) -> None:  # fmt: skip
     """Train a model on prepared DATA. Run it again to go on where it stopped."""
-    _start("training")
+    start_torch("training")
     from vocant.training.recipe import STAGES, merged, read_settings
     from vocant.training.run import Run
 
@@ -98,7 +98,7 @@ def evaluate(
     sentences: Path, folder: Path, references: tuple[Path, ...], whisper: str, **speaking: Any,
 ) -> None:  # fmt: skip
     """Measure a model's word error, speaker similarity and speed."""
-    _start("evaluating")
+    start_torch("evaluating")
     from vocant.evaluation.report import evaluate, read_sentences
     from vocant.loading import load
 
@@ -107,7 +107,7 @@ def evaluate(
     click.echo(evaluate(tts, texts, folder, references, whisper, speaking))
 
 
-def _start(purpose: str) -> None:
+def start_torch(purpose: str) -> None:
     require_torch(purpose)
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")

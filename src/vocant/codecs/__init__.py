@@ -15,6 +15,7 @@ Frames: TypeAlias = Codes | Sequence[int] | Sequence[Sequence[int]]  # one level
 
 class Decoder(Protocol):
     shape: CodecShape
+    reach: int | None  # frames each way that a sample depends on, if not on all
 
     def decode(self, codes: Frames, wanted: slice = ...) -> Floats:
         """Return the samples of the `wanted` frames. The others are heard only as their context."""

@@ -9,12 +9,13 @@ from vocant.audio.spectra import Floats
 from vocant.backends import Array, Engine
 from vocant.codecs import Decoder, Frames
 from vocant.codecs.stored import PREFIX, CodecShape
-from vocant.networks import seanet
-from vocant.networks.stored import seanet_shape, vocos_shape
+from vocant.networks import dac, seanet
+from vocant.networks.stored import dac_shape, seanet_shape, vocos_shape
 from vocant.networks.vocos import Vocos
 from vocant.weights.gguf import ModelFile
 
 WAVTOKENIZER = "wavtokenizer-dec"  # llama.cpp's name for the architecture
+DAC_WINDOW = 40  # frames at a time, so that its wide layers' rows stay in the cache
 QUIETEST_BIN = 0.003  # added before the logarithm: a noise floor near -76 dBFS
 LOUDEST_BIN = 100
 
@@ -27,8 +28,8 @@ def open_decoder(file: ModelFile, engine: Engine) -> Decoder:
     shape = CodecShape.of(file)
     if not has_decoder(file):
         raise file.fault("holds a codec's encoder, but no decoder")
-    kind = {"spectral": _Spectral, "encodec": _Waveform}.get(shape.kind, _Polar)
-    return kind(file, engine, shape, PREFIX)
+    kinds: dict[str, type[_Summing]] = {"spectral": _Spectral, "encodec": _Waveform, "dac": _Dac}
+    return kinds.get(shape.kind, _Polar)(file, engine, shape, PREFIX)
 
 
 def has_decoder(file: ModelFile) -> bool:
@@ -36,6 +37,8 @@ def has_decoder(file: ModelFile) -> bool:
 
 
 class _Summing(ABC):
+    reach: int | None = None
+
     def __init__(self, file: ModelFile, engine: Engine, shape: CodecShape, prefix: str) -> None:
         self.shape, self._engine = shape, engine
         vector = file.tensor(f"{prefix}token_embd.weight").shape[-1]
@@ -45,8 +48,9 @@ class _Summing(ABC):
         table = np.reshape(codes, (len(codes), -1))
         start, stop, _ = wanted.indices(len(table))
         # Spectra overlap, so the samples of one frame depend on its neighbours too.
-        reach, frame = self.shape.fft_size // self.shape.frame // 2, self.shape.frame
-        first, last = max(0, start - reach), min(len(table), stop + reach)
+        frame = self.shape.frame
+        margin = 0 if self.reach else self.shape.fft_size // frame // 2
+        first, last = max(0, start - margin), min(len(table), stop + margin)
         rows = self._engine.array(table + self.shape.size * np.arange(table.shape[1]))
         samples = self._sound(self._codebooks(rows), slice(first, last))
         return samples[(start - first) * frame : (stop - first) * frame]
@@ -99,3 +103,21 @@ class _Waveform(_Summing):
     def _sound(self, vectors: Array, wanted: slice) -> Floats:
         samples = self._engine.numpy(self._network(vectors))
         return samples.reshape(-1, self.shape.frame)[wanted].ravel()
+
+
+class _Dac(_Summing):
+    """Nothing in it spans all time, so any frames come out exactly as they would in the whole."""
+
+    def __init__(self, file: ModelFile, engine: Engine, shape: CodecShape, prefix: str) -> None:
+        super().__init__(file, engine, shape, prefix)
+        network = dac_shape(file, prefix, shape.frame)
+        self._network = dac.Decoder(engine, network, f"{prefix}decoder.")
+        self.reach = network.reaches[0]
+
+    def _sound(self, vectors: Array, wanted: slice) -> Floats:
+        samples = np.zeros((wanted.stop - wanted.start) * self.shape.frame, np.float32)
+        for start in range(wanted.start, wanted.stop, DAC_WINDOW):
+            part = self._network(vectors, start, min(start + DAC_WINDOW, wanted.stop))
+            place = samples[(start - wanted.start) * self.shape.frame :]
+            place[: len(part)] = np.tanh(self._engine.numpy(part).ravel())
+        return samples

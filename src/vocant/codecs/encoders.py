@@ -9,13 +9,16 @@ from vocant.audio.spectra import Floats
 from vocant.backends import Engine
 from vocant.codecs import Codes
 from vocant.codecs.stored import PREFIX, CodecShape, codebooks_of
-from vocant.networks import seanet
-from vocant.networks.stored import seanet_shape
+from vocant.networks import dac, seanet
+from vocant.networks.stored import dac_shape, seanet_shape
 from vocant.weights.gguf import ModelFile
 
 QUIETEST_BAND = 0.01  # about 70 dB below a vowel's peak, so that silence takes up few codes
 WINDOW, CONTEXT = 2_250, 150  # frames; SEANet takes about 30 MB for each second that it holds
+DAC_WINDOW = 300, 12  # it sees no further than that context
 SEARCHED = 1_024  # vectors at a time, so that their scores stay in the cache
+
+Keys = tuple[Floats, Floats]  # rows and biases
 
 
 class Encoder:
@@ -23,39 +26,56 @@ class Encoder:
         shape = self.shape = CodecShape.of(file)
         self.codebooks = codebooks_of(file)
         self._vectors: Callable[[Floats], Floats]
+        self._keys, self._window, self._context = None, WINDOW, CONTEXT
         if shape.kind == "spectral":
             bands, spare = divmod(self.codebooks.shape[-1], shape.stack)
             if spare:
                 raise file.fault("has a codec whose sizes contradict one another")
             self._vectors = partial(log_mel, shape=shape, bands=bands)
+            return
+        if shape.kind == "dac":
+            network = dac.encoder(engine, dac_shape(file, PREFIX, shape.frame), f"{PREFIX}encoder.")
+            self._keys, (self._window, self._context) = _keys_of(file, self.codebooks), DAC_WINDOW
         else:
             sizes = seanet_shape(file, PREFIX, shape.frame, causal=shape.kind != "wavtokenizer")
             network = seanet.encoder(engine, sizes, f"{PREFIX}encoder.")
-            self._vectors = lambda samples: engine.numpy(network(engine.array(samples[:, None])))
+        self._vectors = lambda samples: engine.numpy(network(engine.array(samples[:, None])))
 
     def encode(self, samples: Floats) -> Codes:
         """A last frame that is not whole is filled with silence."""
         frame, parts = self.shape.frame, [np.empty((0, self.shape.levels), np.int64)]
         samples = np.pad(samples, (0, -len(samples) % frame))
-        for start in range(0, len(samples) // frame, WINDOW):
-            first = max(0, start - CONTEXT)
-            vectors = self._vectors(samples[first * frame : (start + WINDOW + CONTEXT) * frame])
-            parts.append(quantise(vectors[start - first :][:WINDOW], self.codebooks))
+        window, context = self._window, self._context
+        for start in range(0, len(samples) // frame, window):
+            first = max(0, start - context)
+            vectors = self._vectors(samples[first * frame : (start + window + context) * frame])
+            parts.append(quantise(vectors[start - first :][:window], self.codebooks, self._keys))
         return np.concatenate(parts)
 
 
-def quantise(vectors: Floats, codebooks: Floats) -> Codes:
+def quantise(vectors: Floats, codebooks: Floats, keys: list[Keys] | None = None) -> Codes:
+    """By distance, unless the codec has `keys` that score each level's codes."""
     codes = []
-    for codebook in codebooks:
-        codes.append(nearest(vectors, codebook))
+    for level, codebook in enumerate(codebooks):
+        codes.append(_best(vectors, *keys[level]) if keys else nearest(vectors, codebook))
         vectors = vectors - codebook[codes[-1]]
     return np.stack(codes, 1)
 
 
 def nearest(vectors: Floats, codebook: Floats) -> Codes:
-    handicap = np.einsum("ij,ij->i", codebook, codebook) / 2
+    return _best(vectors, codebook, np.einsum("ij,ij->i", codebook, codebook) / -2)
+
+
+def _best(vectors: Floats, rows: Floats, biases: Floats) -> Codes:
     parts = np.split(vectors, range(SEARCHED, len(vectors), SEARCHED))
-    return np.concatenate([(part @ codebook.T - handicap).argmax(1) for part in parts])
+    return np.concatenate([(part @ rows.T + biases).argmax(1) for part in parts])
+
+
+def _keys_of(file: ModelFile, codebooks: Floats) -> list[Keys]:
+    levels, size, vector = codebooks.shape
+    rows = file.tensor(f"{PREFIX}keys.weight", levels * size, vector).floats()
+    biases = file.tensor(f"{PREFIX}keys.bias", levels * size).floats()
+    return list(zip(np.split(rows, levels), np.split(biases, levels), strict=True))
 
 
 def log_mel(samples: Floats, shape: CodecShape, bands: int) -> Floats:

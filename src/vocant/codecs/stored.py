@@ -13,7 +13,7 @@ PREFIX = "codec."
 CODEBOOKS = "codec.token_embd.weight"  # (levels x size, vector)
 
 # "vocos" is EnCodec's encoder with Vocos's decoder; "wavtokenizer" is that codec's encoder alone.
-Kind: TypeAlias = Literal["spectral", "encodec", "vocos", "wavtokenizer"]
+Kind: TypeAlias = Literal["spectral", "encodec", "vocos", "wavtokenizer", "dac"]
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from vocant.networks.transformer import Transformer
 
 PROMPT_ROWS = 384  # in a step, so that a new prompt does not hold running streams up for long
 FEW_ROWS = 32  # a job with no more to feed than this never waits
+ROOMY_CACHE = 2**26  # keys and values of a sequence; with more, the batch is narrower
 MOST_OPENINGS = 4  # one for each voice in use
 
 
@@ -70,9 +71,11 @@ class Sampled(Job):
 class Scheduler:
     """Has no thread: whoever waits for a job calls `step`, which advances everyone's."""
 
-    def __init__(self, engine: Engine, network: Transformer) -> None:
+    def __init__(self, engine: Engine, network: Transformer, usual_length: int = 1) -> None:
         self._engine, self._sequences = engine, engine.sequences(network)
-        self.width = engine.widest_batch
+        shape = network.shape
+        cache = 2 * shape.layers * shape.heads.keys * shape.heads.size * usual_length
+        self.width = max(2, round(engine.widest_batch * min(1, ROOMY_CACHE / cache)))
         self._jobs: list[Job] = []
         self._openings: deque[bytes] = deque()  # sequences that are kept only to be copied
         self._rewinds = network.shape.backbone != "retnet"  # a state does not hold its past

@@ -52,11 +52,13 @@ class Family(Protocol[Voice]):
     hop: int  # samples in a frame
     sampling: Sampling  # its defaults
     packs: bool  # whether short sentences should share a segment
-    gap: float  # seconds of silence to add after a segment that ends a sentence
-    voices: list[str]
     languages: Sequence[str]  # ISO 639-1
     punctuates: bool  # whether the model is given pause marks
     scheduler: Scheduler
+
+    @property
+    def voices(self) -> list[str]:
+        """Its own, with the default first, and then the cloned ones."""
 
     def voice(self, name: VoiceName) -> Voice:
         """An empty voice means that there is none yet, and the first take must set it."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
-from vocant.backends import Array, Backend, Context, Heads, Layer
+from vocant.backends import Array, Backend, Context, Heads, Layer, chain
 
 Backbone: TypeAlias = Literal["llama", "transformer", "retnet"]
 Norm: TypeAlias = Callable[[Array, Array], Array]  # of rows, and the level that they predict
@@ -24,6 +24,8 @@ class TransformerShape:
     tied: bool = False  # the output matrix is the embedding table
     backbone: Backbone = "llama"
     adaptive_levels: int = 0  # for the "transformer" backbone; with none, its norms are plain
+    head_norms: bool = False  # Qwen3's, on queries and keys
+    bare_norms: bool = False  # OLMo's: layer norms without weights
 
     def seeing(self, causal: bool) -> "TransformerShape":
         """The same weights, as a network that sees only the past or one that sees all."""
@@ -68,7 +70,7 @@ class Block(ABC):
 
 
 class LlamaBlock(Block):
-    """Llama's and Qwen2's: rotary attention, RMS norms and a gated feed-forward layer."""
+    """Llama's, Qwen's and OLMo's: rotary attention and a gated feed-forward layer."""
 
     def __init__(self, ops: Backend, shape: TransformerShape, name: str) -> None:
         super().__init__(ops, shape, name)
@@ -76,6 +78,8 @@ class LlamaBlock(Block):
         queries, keys = heads.queries * heads.size, heads.keys * heads.size
         projections = {f"{name}.attn_q": queries, f"{name}.attn_k": keys, f"{name}.attn_v": keys}
         self.project = ops.linear(projections, width, shape.attention_bias)
+        if shape.head_norms:
+            self.project = chain(self.project, ops.head_norm(name, heads, shape.epsilon))
         self.attend = ops.attention(name, heads)
         self.merge = ops.linear({f"{name}.attn_output": width}, queries)
         self.up = ops.linear({f"{name}.ffn_gate": hidden, f"{name}.ffn_up": hidden}, width)
@@ -89,6 +93,8 @@ class LlamaBlock(Block):
 
     @staticmethod
     def norm(ops: Backend, shape: TransformerShape, name: str) -> Norm:
+        if shape.bare_norms:
+            return _at_any_level(ops.bare_norm(shape.width, shape.epsilon))
         return _at_any_level(ops.rms_norm(name, shape.width, shape.epsilon))
 
 

@@ -7,11 +7,13 @@ from itertools import count
 import numpy as np
 
 from vocant.networks.blocks import BLOCKS, TransformerShape, heads_of
+from vocant.networks.dac import DacShape
 from vocant.networks.seanet import SeanetShape
 from vocant.networks.vocos import VocosShape
 from vocant.weights.gguf import ModelFile
 
-LANGUAGE_MODELS = ("qwen2", "llama")
+LANGUAGE_MODELS = ("llama", "olmo", "qwen2", "qwen3")
+PAIRED = ("llama", "olmo")  # whose rotated channels llama.cpp stores side by side
 
 
 def transformer_shape(file: ModelFile, prefix: str = "") -> TransformerShape:
@@ -24,20 +26,24 @@ def transformer_shape(file: ModelFile, prefix: str = "") -> TransformerShape:
     rotated = file.size(f"{key}rope.dimension_count", size)
     base = file.setting(f"{key}rope.freq_base", float, 1e4)
     uneven = backbone != "llama" and not keys * size == queries * size == width
+    file.tensor(f"{prefix}blk.0.attn_q.weight", queries * size, width)  # before sizes cost time
     if queries % keys or rotated != size or size % 2 or not base > 0 or uneven:
         raise file.fault("has attention heads of a shape that Vocant cannot run")
     if (scaling := file.text(f"{key}rope.scaling.type", b"none")) != "none":
         raise file.fault(f"scales its positions by {scaling!r}, which Vocant cannot do")
+    if file.setting(f"{key}attention.clamp_kqv", float, 0.0):
+        raise file.fault("clips its attention's inputs, which Vocant cannot do")
 
     causal = file.setting(f"{key}attention.causal", bool, True)
     heads = replace(heads_of(backbone, queries, size, causal, base), keys=keys)
-    if file.architecture == "llama":
+    if file.architecture in PAIRED:
         heads = replace(heads, adjacent_pairs=True)
     if "rope_freqs.weight" in file.tensors:  # Llama 3's scaling
         factors = file.tensor("rope_freqs.weight", len(heads.frequencies)).floats().ravel()
         heads = replace(heads, frequencies=tuple(np.divide(heads.frequencies, factors).tolist()))
     tied = f"{prefix}output.weight" not in file.tensors
-    norm = file.tensor(f"{prefix}blk.0.attn_norm.weight").shape
+    bare = file.architecture == "olmo"
+    norm = () if bare else file.tensor(f"{prefix}blk.0.attn_norm.weight").shape
     return TransformerShape(
         tokens=file.tensor(f"{prefix}token_embd.weight").shape[0],
         outputs=file.tensor(f"{prefix}{'token_embd' if tied else 'output'}.weight").shape[0],
@@ -45,11 +51,13 @@ def transformer_shape(file: ModelFile, prefix: str = "") -> TransformerShape:
         width=width,
         hidden=file.size(f"{key}feed_forward_length"),
         heads=heads,
-        epsilon=file.setting(f"{key}attention.layer_norm_rms_epsilon", float),
+        epsilon=file.setting(f"{key}attention.layer_norm_{'' if bare else 'rms_'}epsilon", float),
         attention_bias=f"{prefix}blk.0.attn_q.bias" in file.tensors,
         tied=tied,
         backbone=backbone,
         adaptive_levels=norm[0] if len(norm) == 3 else 0,
+        head_norms=file.architecture == "qwen3",
+        bare_norms=bare,
     )
 
 
@@ -91,4 +99,17 @@ def seanet_shape(file: ModelFile, prefix: str, hop: int, causal: bool) -> Seanet
         strides=strides,
         vector=file.tensor(f"{prefix}token_embd.weight").shape[-1],
         causal=causal,
+    )
+
+
+def dac_shape(file: ModelFile, prefix: str, hop: int) -> DacShape:
+    strided = [file.tensor(f"{prefix}encoder.{n}.4.weight").shape for n in (1, 2, 3, 4)]
+    strides = tuple(2 * shape[-1] // (3 * shape[0]) for shape in strided)
+    if math.prod(strides) != hop:
+        raise file.fault(f"has a codec whose strides do not make frames of {hop} samples")
+    return DacShape(
+        encoder_channels=file.tensor(f"{prefix}encoder.0.weight").shape[0],
+        decoder_channels=file.tensor(f"{prefix}decoder.0.weight").shape[0] >> len(strides),
+        strides=strides,
+        vector=file.tensor(f"{prefix}token_embd.weight").shape[-1],
     )

@@ -32,13 +32,16 @@ class Aligner:
             self._model: Any = transformers.AutoModelForCTC.from_pretrained(RECOGNISER)
         self._model.to(device)
 
-    def __call__(self, samples: Floats, rate: int, words: list[str]) -> list[tuple[float, float]]:
-        """Return each word's start and end, in seconds."""
+    def __call__(
+        self, samples: Floats, rate: int, words: list[str], judged: bool = True
+    ) -> list[tuple[float, float]]:
+        """Return each word's start and end, in seconds. If `judged`, other words are refused."""
         samples = np.pad(resampled(samples, rate, RATE), PADDING * HOP)
         scores = self._scores(samples)
         labels = np.array([self._letters[letter] for letter in "|".join(words).upper() + "|"])
         states = forced_path(scores, labels)
-        self._require_match(scores, labels, states)
+        if judged:
+            self._require_match(scores, labels, states)
 
         # Odd states are letters, and the path never goes back.
         firsts = np.array([0, *accumulate(len(word) + 1 for word in words)])

@@ -19,19 +19,28 @@ class Transcriber:
         with reaching_hub(name):
             self._processor: Any = transformers.WhisperProcessor.from_pretrained(name)
             self._model: Any = transformers.WhisperForConditionalGeneration.from_pretrained(name)
-        multilingual = getattr(self._model.generation_config, "is_multilingual", True)
-        self._options = {"language": "en"} if multilingual else {}
+        self._multilingual = getattr(self._model.generation_config, "is_multilingual", True)
 
-    def __call__(self, speech: Speech) -> str:
+    def __call__(self, speech: Speech, language: str = "en") -> str:
         """Of at most 30 seconds."""
-        samples = resampled(speech.samples, speech.sample_rate, WHISPER_RATE)
-        inputs = self._processor(
-            samples, sampling_rate=WHISPER_RATE, return_tensors="pt", return_attention_mask=True
-        )
-        tokens = self._model.generate(**inputs, **self._options, max_length=MOST_TOKENS)
+        options = {"language": language} if self._multilingual else {}
+        most = MOST_TOKENS if language == "en" else 3 * MOST_TOKENS
+        tokens = self._model.generate(**self._inputs(speech), **options, max_length=most)
         return str(self._processor.decode(tokens[0], skip_special_tokens=True)).strip()
+
+    def language_of(self, speech: Speech) -> str:
+        if not self._multilingual:
+            return "en"
+        token = self._model.detect_language(self._inputs(speech).input_features)
+        return str(self._processor.decode(token)).strip("<|>")
 
     def word_error(self, texts: Sequence[str], transcripts: Sequence[str]) -> float:
         """Errors for each word of `texts`, once Whisper's rules have evened out the spelling."""
         normalise = self._processor.tokenizer.normalize
         return float(jiwer.wer(list(map(normalise, texts)), list(map(normalise, transcripts))))
+
+    def _inputs(self, speech: Speech) -> Any:
+        samples = resampled(speech.samples, speech.sample_rate, WHISPER_RATE)
+        return self._processor(
+            samples, sampling_rate=WHISPER_RATE, return_tensors="pt", return_attention_mask=True
+        )

@@ -2,80 +2,127 @@
 
 import json
 import re
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 from vocant.errors import VocantError
-from vocant.files import cache_folder, downloaded, read_json
+from vocant.text.languages import language_code
 
-DEFAULT = "en_male_1"
-ADDRESS = (
-    "https://raw.githubusercontent.com/edwko/OuteTTS/8eb0fa369df6f3c062f7084ddc33d10bc28992be"
-    f"/outetts/version/v1/default_speakers/{DEFAULT}.json"
-)
-CHECKSUM = "a93862737121fb9a00cab28e23cd7a52cc879bc6fd32ac90946127774e3e58a4"
-MOST_CODES = 3_000  # 40 s; OuteTTS was trained on 4,096 tokens in all
-LONGEST_WORD = 100
+FEATURES = ("energy", "spectral_centroid", "pitch")  # which OuteTTS 1.0 states, from 0 to 100
+GENERATIONS = {1: "OuteTTS 0.1 to 0.3", 2: "OuteTTS 1.0"}  # by the levels of their codes
+MOST_FRAMES = 3_000  # 40 s; OuteTTS was trained on little more in all
+MOST_WORDS, LONGEST_WORD, LONGEST_TEXT = 300, 100, 5_000
 
 
 @dataclass(frozen=True)
 class Entry:
     word: str
     seconds: float
-    codes: list[int]
+    codes: list[int]  # frame by frame, and within a frame level by level
+    features: tuple[int, ...] = ()
 
 
-Speaker = list[Entry]
+@dataclass(frozen=True)
+class Speaker:
+    entries: list[Entry] = field(default_factory=list)
+    text: str = ""
+    language: str = "en"
+    features: tuple[int, ...] = ()  # of the whole recording
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    @property
+    def codes(self) -> list[int]:
+        return [code for entry in self.entries for code in entry.codes]
 
 
-def spelling(word: str) -> str:
-    """OuteTTS-0.2 knows only the letters a to z."""
+def letters_of(word: str) -> str:
+    """Before 1.0, OuteTTS knows only a to z."""
     return re.sub("[^a-z]", "", word.lower())
-
-
-def read_speaker(path: Path, codebook: int) -> Speaker:
-    return parse_speaker(read_json(path), codebook, path)
 
 
 def speaker_json(speaker: Speaker) -> str:
     """As OuteTTS's library and llama-tts read it."""
-    words = [{"word": e.word, "duration": e.seconds, "codes": e.codes} for e in speaker]
-    return json.dumps({"text": " ".join(e.word for e in speaker), "words": words, "language": "en"})
+
+    def named(features: tuple[int, ...]) -> dict[str, int]:
+        return dict(zip(FEATURES, features, strict=True))
+
+    def word(entry: Entry) -> dict[str, object]:
+        if not entry.features:
+            return {"word": letters_of(entry.word), "duration": entry.seconds, "codes": entry.codes}
+        levels = {
+            "c1": entry.codes[::2],
+            "c2": entry.codes[1::2],
+            "features": named(entry.features),
+        }
+        return {"word": entry.word, "duration": entry.seconds, **levels}
+
+    contents: dict[str, object] = {"text": speaker.text, "language": speaker.language}
+    if speaker.features:
+        contents |= {"global_features": named(speaker.features), "interface_version": 3}
+    return json.dumps(contents | {"words": list(map(word, speaker.entries))})
 
 
-def parse_speaker(contents: Any, codebook: int, path: Path) -> Speaker:
-    """The file's `text` is not needed: its `words` are that text, as upstream spelled it."""
+def parse_speaker(contents: Any, levels: int, codebook: int, source: object) -> Speaker:
+    """For a model that writes so many levels. `source` names the contents in complaints."""
     words = contents.get("words") if isinstance(contents, dict) else None
     if not words or not isinstance(words, list):
-        raise VocantError(f'{path} is not a speaker file: it has no list of "words"')
-    speaker = [_entry(word, codebook, f"{path}, word {n}") for n, word in enumerate(words, 1)]
-    if sum(len(entry.codes) for entry in speaker) > MOST_CODES:
-        raise VocantError(f"{path} is too long for a voice: it has over {MOST_CODES:,} codes")
-    return speaker
+        raise VocantError(f'{source} is not a speaker file: it has no list of "words"')
+    if (own := 1 + (isinstance(words[0], dict) and "c1" in words[0])) != levels:
+        raise VocantError(
+            f"{source} is a speaker for {GENERATIONS[own]}, and the model is {GENERATIONS[levels]}"
+        )
+    entries = [
+        _entry(word, levels, codebook, f"{source}, word {n}") for n, word in enumerate(words, 1)
+    ]
+    text = contents.get("text") or " ".join(entry.word for entry in entries)
+    if not _is_text(text):
+        raise VocantError(f'{source}: its "text" must be text')
+    frames = sum(len(entry.codes) for entry in entries) // levels
+    if frames > MOST_FRAMES or len(entries) > MOST_WORDS or len(text) > LONGEST_TEXT:
+        raise VocantError(
+            f"{source} is too long for a voice: it may have {MOST_FRAMES:,} frames, "
+            f"{MOST_WORDS} words and {LONGEST_TEXT:,} characters"
+        )
+    # The speakers that came with 0.3 tell their language only by their names.
+    named = re.match(r"([a-z]{2})_(fe)?male_", str(contents.get("speaker")))
+    language = language_code(str(contents.get("language") or (named[1] if named else "en")))
+    overall = _features(contents.get("global_features"), source) if levels > 1 else ()
+    return Speaker(entries, text, language, overall)
 
 
-def _entry(fields: Any, codebook: int, place: str) -> Entry:
-    match fields:
-        case {
-            "word": str(word),
-            "duration": int(seconds) | float(seconds),
-            "codes": [_, *_] as codes,
-        }:
-            if not all(type(code) is int and 0 <= code < codebook for code in codes):
-                raise VocantError(f"{place}: codes must be whole numbers from 0 to {codebook - 1}")
-            if not 0 < len(spelling(word)) <= LONGEST_WORD:
-                raise VocantError(
-                    f"{place}: a word must have 1 to {LONGEST_WORD} letters from a to z"
-                )
-            if not 0 <= seconds <= MOST_CODES:
-                raise VocantError(f"{place}: the duration must be the word's length in seconds")
-            return Entry(spelling(word), seconds, list(codes))
-        case {"c1": _}:
-            raise VocantError(f"{place}: this is a speaker for OuteTTS 1.0, not for 0.2")
-    raise VocantError(f'{place}: a "word", a "duration" and some "codes" are needed')
+def _entry(fields: Any, levels: int, codebook: int, place: str) -> Entry:
+    match levels, fields:
+        case 1, {"word": str(word), "duration": seconds, "codes": [_, *_] as codes}:
+            word, features = letters_of(word), tuple[int, ...]()
+        case 2, {"word": str(word), "duration": seconds, "c1": [*first], "c2": [*second]}:
+            if len(first) != len(second):
+                raise VocantError(f'{place}: "c1" and "c2" must be equally long')
+            codes = [*chain(*zip(first, second, strict=True))]
+            features = _features(fields.get("features"), place)
+        case _:
+            needed = 'some "codes"' if levels == 1 else '"c1" and "c2"'
+            raise VocantError(f'{place}: a "word", a "duration" and {needed} are needed')
+    if not all(type(code) is int and 0 <= code < codebook for code in codes):
+        raise VocantError(f"{place}: codes must be whole numbers from 0 to {codebook - 1}")
+    if not _is_text(word) or not 0 < len(word) <= LONGEST_WORD:
+        letters = "letters from a to z" if levels == 1 else "characters"
+        raise VocantError(f"{place}: a word must have 1 to {LONGEST_WORD} {letters}")
+    if not isinstance(seconds, int | float) or not 0 <= seconds <= MOST_FRAMES:
+        raise VocantError(f"{place}: the duration must be the word's length in seconds")
+    return Entry(word, seconds, list(codes), features)
 
 
-def default_speaker_file() -> Path:
-    path = cache_folder() / "speakers" / f"{DEFAULT}.json"
-    return downloaded(f"the voice {DEFAULT}", ADDRESS, CHECKSUM, path)
+def _features(fields: Any, place: object) -> tuple[int, ...]:
+    """One that is missing counts as 0, as it does upstream."""
+    values = tuple(fields.get(name, 0) if isinstance(fields, dict) else 0 for name in FEATURES)
+    if not all(type(value) is int and 0 <= value <= 100 for value in values):
+        raise VocantError(f"{place}: features must be whole numbers from 0 to 100")
+    return values
+
+
+def _is_text(value: object) -> bool:
+    """JSON can hold half of a character, which no tokenizer can."""
+    return isinstance(value, str) and not re.search("[\ud800-\udfff]", value)

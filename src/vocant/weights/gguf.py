@@ -4,7 +4,9 @@ import math
 import mmap
 import struct
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,7 +23,9 @@ FORMAT = 2  # of the models and codecs that Vocant writes
 SCALARS = dict(zip([0, 1, 2, 3, 4, 5, 6, 7, 10, 11, 12], "BbHhIif?Qqd", strict=True))
 STRING, ARRAY = 8, 9
 MOST_DIMENSIONS = 4
-MOST_ENTRIES = 2_000_000  # tensors, settings, or strings in an array; a vocabulary has 250,000
+MOST_TENSORS = 20_000  # or settings; OuteTTS has 300
+MOST_ENTRIES = 2_000_000  # strings in an array; a vocabulary has 250,000
+LARGEST_HEADER = 200_000_000  # bytes; OuteTTS's has 6 million
 
 
 @dataclass(frozen=True)
@@ -29,13 +33,16 @@ class Tensor:
     shape: tuple[int, ...]  # outermost first, as in NumPy
     kind: NumberType
     path: Path
-    offset: int
+    offset: int | None  # None if the file holds it in another order
     mapped: NDArray[Any]  # (rows, items in a row), straight from the file
 
-    def read(self) -> NDArray[Any]:
+    def read(self, rows: slice = slice(None)) -> NDArray[Any]:
         """A copy of `mapped`, whose pages would count as our memory once touched."""
-        items = np.fromfile(self.path, self.kind.item, self.mapped.size, offset=self.offset)
-        return items.reshape(self.mapped.shape)
+        wanted = self.mapped[rows]
+        if self.offset is None:
+            return wanted.copy()
+        start = self.offset + self.mapped[: rows.start or 0].nbytes
+        return np.fromfile(self.path, wanted.dtype, wanted.size, offset=start).reshape(wanted.shape)
 
     def floats(self) -> NDArray[np.float32]:
         return dequantise(self.read(), self.kind).reshape(self.shape)
@@ -47,6 +54,7 @@ class ModelFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.metadata: dict[str, Any] = {}
+        self.types: dict[str, tuple[int, ...]] = {}  # of each setting, and of an array's items
         self.tensors: dict[str, Tensor] = {}
         try:
             with path.open("rb") as file:
@@ -63,6 +71,18 @@ class ModelFile:
     @property
     def architecture(self) -> str:
         return self.text("general.architecture")
+
+    def part(self, name: str) -> "ModelFile | None":
+        """A file that was packed into this one, with "NAME/" in front of all its names."""
+
+        def own(entries: dict[str, T]) -> dict[str, T]:
+            named = ((*key.rpartition("/"), value) for key, value in entries.items())
+            return {key: value for prefix, _, key, value in named if prefix == name}
+
+        part = copy(self)
+        part.metadata, part.types = own(self.metadata), own(self.types)
+        part.tensors = own(self.tensors)
+        return part if part.tensors else None
 
     def fault(self, complaint: str) -> VocantError:
         return VocantError(f"{self.path} {complaint}")
@@ -106,17 +126,20 @@ class ModelFile:
     def _parse(self, cursor: "_Cursor") -> None:
         if (version := cursor.number("I")) not in (2, 3):
             raise self.fault(f"is GGUF version {version}; Vocant reads little-endian 2 and 3")
-        tensors, settings = cursor.count(), cursor.count()
+        tensors, settings = cursor.count(MOST_TENSORS), cursor.count(MOST_TENSORS)
         for _ in range(settings):
             key = cursor.strings(1)[0].decode()
-            self.metadata[key] = cursor.value(cursor.number("I"))
+            code = cursor.number("I")
+            self.types[key] = (code, cursor.number("I")) if code == ARRAY else (code,)
+            self.metadata[key] = cursor.value(*self.types[key])
         entries = [cursor.tensor_entry() for _ in range(tensors)]
         start = cursor.at + -cursor.at % self.size("general.alignment", 32)
-        for name, shape, number, offset in entries:
+        for name, shape, number, offset in sorted(entries, key=itemgetter(-1)):
             if (kind := NUMBER_TYPES.get(number)) is None:
                 known = ", ".join(kind.name for kind in NUMBER_TYPES.values())
                 raise self.fault(f"stores {name} in a type ({number}) other than {known}")
-            if shape[-1] % kind.weights:
+            # Tensors that overlap would let a small file ask for any amount of memory.
+            if shape[-1] % kind.weights or 0 in shape or start + offset < cursor.at:
                 raise ValueError(name)
             cursor.at = start + offset
             items = cursor.array(kind.item, math.prod(shape) // kind.weights)
@@ -139,8 +162,8 @@ class _Cursor:
         self.at += struct.calcsize("<" + code)
         return value
 
-    def count(self) -> int:
-        if (count := int(self.number("Q"))) > MOST_ENTRIES:
+    def count(self, most: int) -> int:
+        if (count := int(self.number("Q"))) > most:
             raise ValueError(count)
         return count
 
@@ -149,6 +172,8 @@ class _Cursor:
         for _ in range(count):
             start = end + 8
             end = start + length_at(data, end)[0]
+            if end > LARGEST_HEADER:
+                raise ValueError(end)
             strings.append(data[start:end])
         self.at = end
         return strings
@@ -159,12 +184,12 @@ class _Cursor:
             raise EOFError
         return np.frombuffer(self.data, item, count, start)
 
-    def value(self, kind: int) -> Any:
+    def value(self, kind: int, item: int = 0) -> Any:
         if kind != ARRAY:
             return self.strings(1)[0] if kind == STRING else self.number(SCALARS[kind])
-        if (kind := self.number("I")) == STRING:
-            return self.strings(self.count())
-        return self.array(np.dtype(SCALARS[kind]), self.number("Q"))
+        if item == STRING:
+            return self.strings(self.count(MOST_ENTRIES))
+        return self.array(np.dtype(SCALARS[item]), self.number("Q"))
 
     def tensor_entry(self) -> tuple[str, tuple[int, ...], int, int]:
         name, dimensions = self.strings(1)[0].decode(), self.number("I")

@@ -1,6 +1,8 @@
-"""Write GGUF files, with llama.cpp's own package."""
+"""Write GGUF files, with llama.cpp's own package, a tensor at a time."""
 
+import math
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -10,12 +12,10 @@ from gguf import GGMLQuantizationType as Type
 from gguf import GGUFValue, GGUFValueType
 from numpy.typing import NDArray
 
+from vocant.errors import VocantError
 from vocant.files import replacing
-from vocant.weights.gguf import FORMAT, Tensor
-from vocant.weights.quants import BLOCK
-
-# An array as it is, a tensor of another file, or quantised bytes and their type.
-Stored: TypeAlias = NDArray[Any] | Tensor | tuple[NDArray[np.uint8], Type]
+from vocant.weights.gguf import FORMAT, ModelFile, Tensor
+from vocant.weights.quants import BLOCK, dequantise
 
 SETTING_TYPES = {
     bool: GGUFValueType.BOOL,
@@ -24,40 +24,95 @@ SETTING_TYPES = {
     str: GGUFValueType.STRING,
     list: GGUFValueType.ARRAY,
 }
+CONTAINER = ("general.architecture", "general.alignment")
+CONVERTED_AT_ONCE = 2**18  # weights, so that they stay in the cache
+LARGEST_HALF = 65_504
+
+Source: TypeAlias = NDArray[Any] | Tensor
+
+
+@dataclass(frozen=True)
+class Recast:
+    """A tensor that takes another type, and perhaps another order of rows, as it is written."""
+
+    source: Source
+    kind: str
+    order: NDArray[np.int64] | None = None
+
+    @property
+    def size(self) -> int:
+        weights, size = gguf.GGML_QUANT_SIZES[Type[self.kind]]
+        return math.prod(self.source.shape) // weights * size
+
+    def encoded(self) -> NDArray[Any]:
+        source = self.source
+        rows = source.shape[0] if len(source.shape) > 1 else 1
+        if isinstance(source, Tensor) and source.kind.name == self.kind:
+            result = source.read()
+        else:
+            result = np.empty((rows, self.size // rows), np.uint8)
+            step = max(1, CONVERTED_AT_ONCE * rows // math.prod(source.shape))
+            for first in range(0, rows, step):
+                floats = self._floats(slice(first, first + step), rows)
+                result[first : first + step] = gguf.quantize(floats, Type[self.kind]).view(np.uint8)
+        return result if self.order is None else result[self.order]
+
+    def _floats(self, wanted: slice, rows: int) -> NDArray[np.float32]:
+        if not isinstance(source := self.source, Tensor):
+            return np.ascontiguousarray(source.reshape(rows, -1)[wanted], np.float32)
+        with np.errstate(all="ignore"):
+            floats = dequantise(source.read(wanted), source.kind)
+        if not np.abs(floats).max() <= LARGEST_HALF:
+            raise VocantError(f"{source.path} is damaged: it has weights that no model could have")
+        return floats
+
+
+Stored: TypeAlias = Source | Recast
 
 
 def write_model(
     path: Path, architecture: str, settings: Mapping[str, object], tensors: Mapping[str, Stored]
 ) -> None:
+    plans = {n: x if isinstance(x, Recast) else Recast(x, kind_of(x)) for n, x in tensors.items()}
     with replacing(path) as draft:
         writer = gguf.GGUFWriter(draft, architecture)
         for key, value in {**settings, "vocant.format": FORMAT}.items():
             if not isinstance(value, GGUFValue):
                 value = GGUFValue(value, SETTING_TYPES[type(value)])
-            writer.add_key_value(key, value.value, value.type, value.sub_type)
-        for name, stored in tensors.items():
-            if isinstance(stored, Tensor):
-                items = stored.mapped.view(np.uint8).reshape(*stored.shape[:-1], -1)
-                stored = items, Type[stored.kind.name]
-            values, kind = stored if isinstance(stored, tuple) else (stored, None)
-            writer.add_tensor(name, np.ascontiguousarray(values), raw_dtype=kind)
-        writer.write_header_to_file()
-        writer.write_kv_data_to_file()
-        writer.write_tensors_to_file()
-        writer.close()
+            if value.value != []:  # which the package refuses to write
+                writer.add_key_value(key, value.value, value.type, value.sub_type)
+        for name, plan in plans.items():
+            shape, floats = plan.source.shape, np.dtype(np.float32)
+            writer.add_tensor_info(name, shape, floats, plan.size, Type[plan.kind])
+        try:
+            writer.write_header_to_file()
+            writer.write_kv_data_to_file()
+            writer.write_ti_data_to_file()
+            for plan in plans.values():
+                writer.write_tensor_data(plan.encoded())
+        finally:
+            writer.close()
 
 
-def compact(values: NDArray[np.float32]) -> Stored:
-    """Matrices in Q8_0 where they fit its blocks, vectors as they are, and all else in halves."""
-    if values.ndim == 2 and values.shape[1] % BLOCK == 0:
-        return gguf.quantize(values, Type.Q8_0), Type.Q8_0
-    return values if values.ndim == 1 else values.astype(np.float16)
+def kind_of(source: Source) -> str:
+    return source.kind.name if isinstance(source, Tensor) else f"F{8 * source.itemsize}"
 
 
-def settings_of(path: Path) -> dict[str, object]:
+def compact(source: Source, kind: str = "Q8_0") -> Recast:
+    """Matrices in `kind` where they fit its blocks, vectors in full, and all else in halves."""
+    shape = source.shape
+    if math.prod(shape) == shape[0]:
+        return Recast(source, "F32")
+    return Recast(source, kind if len(shape) == 2 and shape[1] % BLOCK == 0 else "F16")
+
+
+def settings_of(file: ModelFile) -> dict[str, object]:
     """With their exact types, which llama.cpp insists on, and without those of the container."""
     return {
-        key: GGUFValue(field.contents(), *field.types[:2])
-        for key, field in gguf.GGUFReader(path).fields.items()
-        if not key.startswith(("GGUF.", "general.architecture", "general.alignment"))
+        key: GGUFValue(
+            value.tolist() if isinstance(value, np.ndarray) else value,
+            *map(GGUFValueType, file.types[key]),
+        )
+        for key, value in file.metadata.items()
+        if key not in CONTAINER
     }

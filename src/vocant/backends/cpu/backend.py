@@ -7,10 +7,9 @@ from itertools import groupby
 from typing import Any, Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from vocant.backends import Heads, Layer, Network, sinusoid_frequencies
+from vocant.backends import SNAKE_EPSILON, Heads, Layer, Network, sinusoid_frequencies
 from vocant.backends.cpu import pointwise
 from vocant.backends.cpu.attention import Attention
 from vocant.backends.cpu.cache import Batch, whole
@@ -107,17 +106,22 @@ class CpuBackend:
             by_tap = tensor.read().reshape(outputs, inputs, kernel).swapaxes(1, 2)
             fill(matrix.tiles, by_tap.reshape(outputs, -1), tensor.kind)
 
-        def convolve(x: Floats) -> Floats:
-            windows = sliding_window_view(_padded(x, kernel).ravel(), inputs * kernel)[::inputs]
-            return matrix(windows.copy())
-
         self._packing.append(self._packers.submit(pack))
-        return convolve
+        return partial(matrix.convolve, kernel=kernel)
+
+    def dilated(self, name: str, outputs: int, inputs: int, kernel: int, step: int = 1) -> Layer:
+        tensor = self.file.tensor(f"{name}.weight", outputs, kernel * inputs)
+        if inputs % tensor.kind.weights:
+            raise self.file.fault(f"has {name} quantised in blocks that span two taps")
+        bias = self._vector(f"{name}.bias", outputs)
+        self._pack_later(matrix := self._matrix(tensor, outputs, kernel * inputs, bias), [tensor])
+        return partial(matrix.convolve, kernel=kernel, step=step)
 
     def depthwise(self, name: str, width: int, kernel: int) -> Layer:
         filters = self.file.tensor(f"{name}.weight", width, kernel).floats()
         weights = filters.reshape(width, kernel).T.copy(), self._vector(f"{name}.bias", width)
-        return lambda x: self._pointwise(pointwise.depthwise, x.shape, _padded(x, kernel), *weights)
+        margins = [(kernel // 2,) * 2, (0, 0)]
+        return lambda x: self._pointwise(pointwise.depthwise, x.shape, np.pad(x, margins), *weights)
 
     def gain(self, name: str, width: int) -> Layer:
         return partial(np.multiply, self._vector(f"{name}.weight", width))
@@ -128,6 +132,20 @@ class CpuBackend:
 
     def layer_norm(self, name: str, width: int, epsilon: float) -> Layer:
         return self._norm(self._affine(name, width), epsilon, centred=True)
+
+    def bare_norm(self, width: int, epsilon: float) -> Layer:
+        return self._norm(np.array([[1], [0]], np.float32).repeat(width, 1), epsilon, centred=True)
+
+    def head_norm(self, name: str, heads: Heads, epsilon: float) -> Layer:
+        pair = [self._vector(f"{name}.attn_{part}_norm.weight", heads.size) for part in "qk"]
+        settings = np.repeat(pair, [heads.queries, heads.keys], 0), np.array([epsilon], np.float32)
+
+        def normalise(x: Floats) -> Floats:
+            by_head, work = x.reshape(len(x), -1, heads.size), x.size * pointwise.ELEMENT_WORK
+            self._crew.run(pointwise.normalise_heads, work, by_head, *settings)
+            return x
+
+        return normalise
 
     def group_norm(self, name: str, width: int, groups: int, epsilon: float) -> Layer:
         gain, bias = self._affine(name, width)
@@ -147,8 +165,7 @@ class CpuBackend:
         self, name: str, width: int, levels: int, epsilon: float
     ) -> Callable[[Floats, int], Floats]:
         table = self.file.tensor(f"{name}.weight", levels, 2, width).floats()
-        plain = np.array([[1], [0]], np.float32).repeat(width, 1)
-        standardise = self._norm(plain, epsilon, centred=True)
+        standardise = self.bare_norm(width, epsilon)
 
         def normalise(x: Floats, level: int) -> Floats:
             log_gain, bias = table[level]
@@ -190,6 +207,11 @@ class CpuBackend:
         bias = self.file.tensors.get(f"{name}.attn_k.bias")
         wide = bias is not None and np.abs(bias.floats()).max() > LARGEST_HALF_KEY_BIAS
         return Attention(heads, wide, self._crew)
+
+    def snake(self, name: str, width: int) -> Layer:
+        pace = self._vector(f"{name}.weight", width)
+        terms = np.array([pace / np.pi, 1 / (pace + SNAKE_EPSILON)], np.float32)
+        return lambda x: self._pointwise(pointwise.snake, x.shape, x, terms)
 
     def elu(self, x: Floats) -> Floats:
         return self._pointwise(pointwise.elu, x.shape, x)
@@ -243,8 +265,3 @@ class CpuBackend:
                 rest = rest[strips:]
 
         self._packing.append(self._packers.submit(pack))
-
-
-def _padded(x: Floats, kernel: int) -> Floats:
-    margin = np.zeros((kernel // 2, x.shape[1]), np.float32)
-    return np.concatenate([margin, x, margin])

@@ -20,7 +20,7 @@ from vocant.backends.cpu.tiles import (
 )
 from vocant.errors import VocantError
 from vocant.weights.gguf import Tensor
-from vocant.weights.quants import dequantise
+from vocant.weights.quants import BLOCK, dequantise
 
 TASK_BYTES = 250_000  # of inputs, which stay in the second-level cache while all the weights pass
 MOST_TASK_ROWS = 96
@@ -40,18 +40,30 @@ class Matrix:
         """x: (rows, inputs), contiguous."""
         return self.padded(x) if len(self.bias) == self.outputs else side_by_side([self], x)
 
-    def padded(self, x: Floats) -> Floats:
-        """Return the product, with outputs up to the end of the last strip."""
-        crew, rows, inputs, together = self.crew, len(x), x, processor().float_rows
+    def convolve(self, x: Floats, kernel: int, step: int = 1) -> Floats:
+        """Rows `step` apart are made neighbours, so that each window is one run of memory."""
+        edge, length = kernel // 2, len(x) + (1 - kernel % 2) * step
+        phases = np.zeros((step, math.ceil(len(x) / step) + 2 * edge, x.shape[1]), np.float32)
+        for phase, rows in enumerate(phases):
+            rows[edge:][: len(x[phase::step])] = x[phase::step]
+        products = self.padded(phases.reshape(-1, x.shape[1]), kernel)[:, : self.outputs]
+        if step == 1:
+            return np.ascontiguousarray(products)
+        places, phase_of = np.divmod(np.arange(length), step)
+        return products.take(phase_of * phases.shape[1] + places, 0)
+
+    def padded(self, x: Floats, window: int = 1) -> Floats:
+        """Return the product with each `window` of rows, and outputs to the last strip's end."""
+        crew, rows, inputs, together = self.crew, len(x) - window + 1, x, processor().float_rows
         if is_quantised(self.tiles.dtype):
-            inputs = crew.empty((rows, self.tiles.shape[1]), ROUNDED)
+            inputs = crew.empty((len(x), x.shape[1] // BLOCK), ROUNDED)
             together = processor().integer_rows
             crew.run(round_inputs, x.size * pointwise.ELEMENT_WORK, self.tiles, x, inputs)
         most = max(together, min(MOST_TASK_ROWS, TASK_BYTES // inputs[0].nbytes))
         chunk = math.ceil(rows / math.ceil(rows / most) / together) * together  # all about equal
         out = crew.empty((rows, len(self.bias)))
-        work = max(rows, FEWEST_STREAMED_ROWS) * x.shape[1] * len(self.bias)
-        arguments = self.tiles, self.bias, inputs, chunk, crew.threads, out
+        work = max(rows, FEWEST_STREAMED_ROWS) * window * x.shape[1] * len(self.bias)
+        arguments = self.tiles, self.bias, inputs[:rows], chunk, crew.threads, out
         crew.run(multiply, work, *arguments, parts=math.ceil(rows / chunk) * crew.threads)
         return out
 

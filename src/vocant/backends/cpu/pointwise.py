@@ -28,6 +28,7 @@ ELEMENT_WORK = 32  # multiplications that take as long as one element of such a 
 # Abramowitz and Stegun's 7.1.26, good to 1.5e-7.
 ERFC_SCALE = 0.3275911
 ERFC_TERMS = (0.0, 0.254829592, -0.284496736, 1.421413741, -1.453152027, 1.061405429)
+SINE_TERMS = tuple((-1) ** n * math.pi ** (2 * n + 1) / math.factorial(2 * n + 1) for n in range(6))
 
 
 def exp(x: Value) -> Value:
@@ -97,6 +98,12 @@ def _mean(row: View, term: Callable[[Value], Value]) -> Value:
     return (totals[LANES].value.reduce() + totals[1].value.reduce()) / count
 
 
+def _evening(row: View, mean: Value | float, epsilon: View) -> Value:
+    """What brings a row's spread about `mean` to one."""
+    variance = _mean(row, lambda value: (value - mean) * (value - mean))
+    return constant(1.0, F32) / call("llvm.sqrt", variance + epsilon.load())
+
+
 @Kernel
 def add(part: Value, parts: Value, a: View, b: View, out: View) -> None:
     _map(part, parts, out, lambda row, at, lanes: a[row][at].load(lanes) + b[row][at].load(lanes))
@@ -131,6 +138,20 @@ def gelu(part: Value, parts: Value, x: View, out: View) -> None:
 @Kernel
 def elu(part: Value, parts: Value, x: View, out: View) -> None:
     _map(part, parts, out, lambda row, at, lanes: _elu(x[row][at].load(lanes)))
+
+
+@Kernel
+def snake(part: Value, parts: Value, x: View, terms: View, out: View) -> None:
+    """terms: (2, channels), half turns for each unit of x, and then heights."""
+
+    def rippled(row: Value, at: Value, lanes: int) -> Value:
+        value = x[row][at].load(lanes)
+        turns = value * terms[0][at].load(lanes)
+        turns -= call("llvm.rint", turns)  # which changes only the sine's sign
+        sine = _polynomial(turns * turns, SINE_TERMS) * turns
+        return multiply_add(sine * sine, terms[1][at].load(lanes), value)
+
+    _map(part, parts, out, rippled)
 
 
 @Kernel
@@ -183,10 +204,19 @@ def normalise(
         with when(centred > 0):
             centre.value = _mean(x[row], lambda value: value)
         mean = centre.value
-        variance = _mean(x[row], lambda value, mean=mean: (value - mean) * (value - mean))  # type: ignore[misc]
-        scale = constant(1.0, F32) / call("llvm.sqrt", variance + epsilon.load())
+        scale = _evening(x[row], mean, epsilon)
         for at, lanes in channels(x.shape[1]):
             standard = (x[row][at].load(lanes) - mean) * scale
             out[row][at].store(
                 multiply_add(standard, affine[0][at].load(lanes), affine[1][at].load(lanes))
             )
+
+
+@Kernel
+def normalise_heads(part: Value, parts: Value, x: View, gains: View, epsilon: View) -> None:
+    """In place. x: (rows, heads, size); gains: (its first heads, size)."""
+    for row in share(part, parts, x.shape[0]):
+        for head in loop(0, gains.shape[0]):
+            scale = _evening(own := x[row][head], 0.0, epsilon)
+            for at, lanes in channels(x.shape[2]):
+                own[at].store(own[at].load(lanes) * scale * gains[head][at].load(lanes))

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
-from vocant.backends import Heads, Layer, Network, sinusoid_frequencies
+from vocant.backends import SNAKE_EPSILON, Heads, Layer, Network, sinusoid_frequencies
 from vocant.backends.torch.attention import Attention, Step, positions_of
 from vocant.backends.torch.retention import Retention
 
@@ -49,6 +49,16 @@ class TorchBackend:
     def convolution(self, name: str, outputs: int, inputs: int, kernel: int) -> Layer:
         return self._convolution(name, outputs, inputs, kernel, groups=1)
 
+    def dilated(self, name: str, outputs: int, inputs: int, kernel: int, step: int = 1) -> Layer:
+        matrix, edge = self._matrix(name, outputs, kernel * inputs), kernel // 2 * step
+        bias = self._bias(name, outputs)
+
+        def convolve(x: Tensor) -> Tensor:
+            filters = matrix().view(outputs, kernel, inputs).mT
+            return functional.conv1d(x.mT, filters, bias(), padding=edge, dilation=step).mT
+
+        return convolve
+
     def depthwise(self, name: str, width: int, kernel: int) -> Layer:
         return self._convolution(name, width, 1, kernel, groups=width)
 
@@ -64,6 +74,21 @@ class TorchBackend:
         gain, bias = self._weight(f"{name}.weight", (width,), centre=1), self._bias(name, width)
         return lambda x: functional.layer_norm(x.float(), (width,), gain(), bias(), epsilon)
 
+    def bare_norm(self, width: int, epsilon: float) -> Layer:
+        return lambda x: functional.layer_norm(x.float(), (width,), eps=epsilon)
+
+    def head_norm(self, name: str, heads: Heads, epsilon: float) -> Layer:
+        norms = [self.rms_norm(f"{name}.attn_{part}_norm", heads.size, epsilon) for part in "qk"]
+
+        def normalise(x: Tensor) -> Tensor:
+            by_head = x.float().reshape(*x.shape[:-1], -1, heads.size)
+            queries, keys, values = torch.split(
+                by_head, [heads.queries, heads.keys, heads.keys], -2
+            )
+            return torch.cat([norms[0](queries), norms[1](keys), values], -2).flatten(-2)
+
+        return normalise
+
     def group_norm(self, name: str, width: int, groups: int, epsilon: float) -> Layer:
         gain, bias = self._weight(f"{name}.weight", (width,), centre=1), self._bias(name, width)
 
@@ -77,10 +102,11 @@ class TorchBackend:
         self, name: str, width: int, levels: int, epsilon: float
     ) -> Callable[[Tensor, Tensor | int], Tensor]:
         table = self._weight(f"{name}.weight", (levels, 2, width))
+        standardise = self.bare_norm(width, epsilon)
 
         def normalise(x: Tensor, level: Tensor | int) -> Tensor:
             """level: one for all rows, or (sequences, 1)."""
-            x = functional.layer_norm(x.float(), (width,), eps=epsilon)
+            x = standardise(x)
             log_gain, bias = table()[level].unbind(-2)
             return torch.addcmul(bias, (2 - 0.2 * x.detach()) * x, log_gain.exp())
 
@@ -111,6 +137,10 @@ class TorchBackend:
 
     def attention(self, name: str, heads: Heads) -> Attention:
         return Attention(heads, self.device)
+
+    def snake(self, name: str, width: int) -> Layer:
+        pace = self._weight(f"{name}.weight", (width,), centre=1)
+        return lambda x: x + (pace() * x).sin().square() / (pace() + SNAKE_EPSILON)
 
     def elu(self, x: Tensor) -> Tensor:
         return functional.elu(x)

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from itertools import pairwise
 from pathlib import Path
@@ -23,6 +23,7 @@ from vocant.families.valle.cues import Cue, entries_of, speaking
 from vocant.families.valle.design import Design
 from vocant.families.valle.layout import Layout
 from vocant.families.valle.writer import Writer
+from vocant.voices import library
 from vocant.weights.gguf import ModelFile
 
 log = logging.getLogger(__name__)
@@ -37,10 +38,9 @@ def prompt_from(samples: Floats, codes: Codes, frames: int) -> Codes:
 
 
 class Valle:
-    languages = ("en",)
+    languages: Sequence[str] = ("en",)
     punctuates = True
     packs = False
-    gap = 0.15  # its takes end in a little silence of their own
 
     def __init__(self, file: ModelFile, engine: Engine, encoder: Callable[[], Encoder]) -> None:
         file.require_format()
@@ -57,30 +57,41 @@ class Valle:
         # A plain model has no lengths to hold it, and sticks on one code unless that is broken up.
         self.sampling = Sampling(temperature=0.5, top_k=40, loop_window=10 * layout.plain)
 
-        self.voices = [name.decode(errors="replace") for name in file.strings("valle.voices")]
+        names = [name.decode(errors="replace") for name in file.strings("valle.voices")]
         prompts = file.tensor("voices").floats()
-        fits = prompts.shape[::2] == (len(self.voices), shape.levels)
+        fits = prompts.shape[::2] == (len(names), shape.levels)
         if not fits or not prompts.size or not np.isin(prompts, range(shape.size)).all():
             raise file.fault("has voices that do not fit its codec")
         self.prompt_frames: int = prompts.shape[1]
-        self._prompts = dict(zip(self.voices, prompts.astype(np.int64), strict=True))
+        self._prompts = dict(zip(names, prompts.astype(np.int64), strict=True))
 
     @cached_property
     def encoder(self) -> Encoder:
         return self._encoder()
 
+    @property
+    def voices(self) -> list[str]:
+        return list(dict.fromkeys([*self._prompts, *library.names()]))
+
     def voice(self, name: VoiceName) -> Codes:
-        key = self.voices[0] if name is None else str(name).lower()
+        key = next(iter(self._prompts)) if name is None else str(name).lower()
         if key in self._prompts:
             return self._prompts[key]  # type: ignore[no-any-return]
-        if not os.path.isfile(path := Path(name or "")):  # noqa: PTH113 (never raises)
+        from vocant.audio.input import read_audio, resampled
+
+        if cloned := library.find(name):
+            recording = library.read_recording(cloned)
+            samples = resampled(recording.samples, library.RATE, self.sample_rate)
+        elif str(name).lower().endswith(".json"):
+            raise VocantError(f"{name} would be a speaker for OuteTTS, and this model is a VALL-E")
+        elif os.path.isfile(path := Path(name or "")):  # noqa: PTH113 (never raises)
+            samples = read_audio(path, self.sample_rate, LONGEST_REFERENCE)
+        else:
             known = ", ".join(self.voices)
             raise VocantError(f"this model has no voice '{name}': give {known} or a recording")
-        from vocant.audio.input import read_audio
-
-        if is_silent(samples := read_audio(path, self.sample_rate, LONGEST_REFERENCE)):
-            raise VocantError(f"{path} is silent, and so cannot give a voice")
-        if len(self.voices) == 1:
+        if is_silent(samples):
+            raise VocantError(f"{name} is silent, and so cannot give a voice")
+        if len(self._prompts) == 1:
             log.warning("this model learned only one voice, and will not sound much like another")
         samples = samples * speech_gain(samples)
         part = fullest(samples, self.hop, 2 * self.prompt_frames)  # so that little is encoded

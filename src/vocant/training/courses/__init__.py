@@ -7,7 +7,7 @@ import torch
 from vocant.codecs import stored
 from vocant.codecs.decoders import has_decoder
 from vocant.errors import VocantError
-from vocant.families.outetts import OWN_CODEC
+from vocant.families.outetts.releases import OWN_CODEC
 from vocant.loading import decoder_in
 from vocant.speech import Speech
 from vocant.training.data.dataset import Dataset

@@ -11,11 +11,13 @@ import torch
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
 from vocant.backends.torch.layers import TorchBackend
+from vocant.codecs import stored
+from vocant.codecs.catalogue import vocoder_file
 from vocant.errors import VocantError
-from vocant.families.outetts import own_vocoder
-from vocant.families.outetts_grammar import FRAME_RATE, MARKS
+from vocant.families.outetts.dialects import FRAMING, Bare
+from vocant.families.outetts.releases import Release, own_vocoder, release_of
 from vocant.files import replacing
-from vocant.loading import load, vocoder_file
+from vocant.loading import load
 from vocant.networks.blocks import TransformerShape, heads_of
 from vocant.networks.stored import transformer_settings
 from vocant.networks.transformer import Transformer
@@ -25,7 +27,7 @@ from vocant.training.courses import MODEL, Course, require_codes_of
 from vocant.training.data.dataset import Dataset
 from vocant.training.lessons.outetts import OuteLesson, speaker_of
 from vocant.training.recipe import Recipe, Stage
-from vocant.voices.speakers import speaker_json, spelling
+from vocant.voices.speakers import letters_of, speaker_json
 from vocant.weights.gguf import ModelFile
 from vocant.weights.writing import settings_of, write_model
 
@@ -42,13 +44,18 @@ class OuteCourse(Course):
         self, data: Dataset, recipe: Recipe, device: torch.device,
         base: ModelFile | None, vocoder: str | None,
     ) -> None:  # fmt: skip
-        self._own_codec, self._vocoder = data.shape.kind != "wavtokenizer", vocoder
-        codec, fits = data.codec, (data.shape.levels, data.shape.frame_rate) == (1, FRAME_RATE)
-        if base and (beside := own_vocoder(base)):
-            require_codes_of(codec := vocoder_file(beside), data)
-        elif not fits or (base and self._own_codec):
+        release, codec = release_of(base) if base else Release("outetts-0.2", Bare), data.codec
+        beside = own_vocoder(base) if base else None
+        own = vocoder_file(beside) if beside else None
+        self._own_codec, self._vocoder = (
+            data.shape.kind != release.codec,
+            vocoder or beside,
+        )
+        if own and stored.CODEBOOKS in own.tensors:
+            require_codes_of(codec := own, data)
+        elif not release.fits(data.shape) or (base and self._own_codec):
             raise VocantError(
-                f"OuteTTS needs other codes: prepare {data.folder} with --codec wavtokenizer"
+                f"{release} needs other codes: prepare {data.folder} with --codec {release.codec}"
             )
         if not data.aligned:
             raise VocantError(
@@ -58,12 +65,11 @@ class OuteCourse(Course):
 
         with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             start = base or _blank(data, recipe.ar, Path(folder, MODEL))
-            try:
-                self.lessons["ar"] = OuteLesson(data, recipe.ar, start, recipe.lora, device)
-            except KeyError as error:
-                raise start.fault(f"has no token {error.args[0]}, which the data needs") from error
-            self._architecture, self._settings = start.architecture, settings_of(start.path)
+            start = start.part("") or start  # without what was packed into it
+            lesson = self.lessons["ar"] = OuteLesson(data, recipe.ar, start, recipe.lora, device)
+            self._architecture, self._settings = start.architecture, settings_of(start)
             self._settings.pop("vocant.untrained", None)
+            self._dialect = lesson.dialect
             self._fixed = {
                 n: t.floats() for n, t in start.tensors.items() if n == "rope_freqs.weight"
             }
@@ -71,7 +77,10 @@ class OuteCourse(Course):
     def export(self, folder: Path) -> None:
         if self._own_codec:
             super().export(folder)
-        voices = {name: speaker_json(speaker_of(self.data, n)) for name, n in self.voices().items()}
+        voices = {
+            name: speaker_json(speaker_of(self.data, n, self._dialect))
+            for name, n in self.voices().items()
+        }
         settings = self._settings | {
             "general.file_type": int(gguf.LlamaFileType.MOSTLY_Q8_0),
             "vocant.own_codec": self._own_codec,
@@ -86,7 +95,7 @@ class OuteCourse(Course):
 
     def sample(self, folder: Path) -> Speech | None:
         try:
-            tts = load(folder / MODEL, self._vocoder)
+            tts = load(folder / MODEL, None if self._own_codec else self._vocoder)
         except VocantError as error:
             log.warning("no sample was made: %s", error)
             return None
@@ -97,7 +106,7 @@ def _blank(data: Dataset, stage: Stage, path: Path) -> ModelFile:
     """Write an OuteTTS of random weights, with a vocabulary fitted to the data's words."""
 
     def words() -> Iterator[str]:
-        return (spelling(word) for item in data.training for word in data[item].spoken)
+        return (letters_of(word) for item in data.training for word in data[item].spoken)
 
     tokenizer = Tokenizer(models.BPE())
     alphabet = pre_tokenizers.ByteLevel.alphabet()
@@ -107,7 +116,9 @@ def _blank(data: Dataset, stage: Stage, path: Path) -> ModelFile:
     tokenizer.train_from_iterator(words(), fitting)
     fitted = json.loads(tokenizer.to_str())["model"]
     durations = [f"t_{hundredths / 100:.2f}" for hundredths in range(LONGEST_WORD + 1)]
-    marks = [f"<|{name}|>" for name in (*MARKS, *range(data.shape.size), *durations)]
+    marks = [
+        f"<|{name}|>" for name in (*FRAMING, *Bare.own_marks, *range(data.shape.size), *durations)
+    ]
     tokens = [*sorted(fitted["vocab"], key=fitted["vocab"].get), *marks]
 
     heads = heads_of("llama", stage.heads, stage.width // stage.heads, causal=True)

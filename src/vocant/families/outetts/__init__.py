@@ -1,0 +1,1 @@
+"""OuteTTS, in all its releases: language models that write a codec's codes, word by word."""

@@ -1,0 +1,83 @@
+"""An OuteTTS model file, with its vocoder, as a family that speaks."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from vocant.audio.spectra import Floats
+from vocant.backends import Engine
+from vocant.codecs import Codes, Decoder
+from vocant.codecs.encoders import Encoder
+from vocant.codecs.windows import Windows
+from vocant.decoding.grammar import Grammar
+from vocant.decoding.sampling import Sampling
+from vocant.decoding.scheduler import Scheduler
+from vocant.families import Renderer, Take, VoiceName
+from vocant.families.outetts.grammar import OuteGrammar
+from vocant.families.outetts.releases import release_of
+from vocant.families.outetts.voices import Voices, speaker_from
+from vocant.networks.stored import transformer_shape
+from vocant.networks.transformer import Transformer
+from vocant.voices.speakers import Speaker
+from vocant.weights.gguf import ModelFile
+
+
+class OuteTts:
+    sampling = Sampling(temperature=0.4, top_k=40, top_p=0.9, min_p=0.05, repetition_penalty=1.1)
+    packs = True  # every segment pays for the whole voice prompt
+
+    def __init__(
+        self, file: ModelFile, engine: Engine,
+        vocoder: Path, codec: Decoder, encoder: Callable[[], Encoder],
+    ) -> None:  # fmt: skip
+        release, shape = release_of(file), codec.shape
+        release.require_fit(file.path, vocoder, shape)
+        self.codec, self.sample_rate, self.hop = codec, shape.sample_rate, shape.frame
+        network = Transformer(engine, transformer_shape(file))
+        self.dialect = dialect = release.dialect_in(file, shape.size)
+        if dialect.vocabulary.size > min(network.shape.tokens, network.shape.outputs):
+            raise file.fault("has more tokens than embeddings")
+        self.languages: Sequence[str] = release.languages
+        self.punctuates = dialect.punctuates
+        self._voices = Voices(file, release, dialect, vocoder, shape, encoder)
+        self._grammar = OuteGrammar(dialect, network)
+        # A segment with its voice fills about half of the context.
+        self.scheduler = Scheduler(engine, network, usual_length=dialect.context // 2)
+
+    @property
+    def voices(self) -> list[str]:
+        return self._voices.names
+
+    def voice(self, name: VoiceName) -> Speaker:
+        return self._voices.find(name)
+
+    def language_of(self, voice: Speaker) -> str:
+        return voice.language
+
+    def voice_after(self, take: Take, voice: Speaker) -> Speaker:
+        if voice:
+            return voice
+        spelling = self.dialect.spell(take.spoken, take.written)
+        codes, sound = self._frames(take.codes), partial(self._decoded, take.codes)
+        speaker = speaker_from(self.dialect, spelling, take.spans, codes, sound, take.language)
+        return self.dialect.adopt(speaker) if speaker else voice
+
+    def sound_of(self, voice: Speaker) -> Floats:
+        return self._decoded(voice.codes)
+
+    def write(self, take: Take, voice: Speaker) -> Grammar:
+        return self._grammar.write(take, voice)
+
+    def renderer(self, voice: Speaker, live: bool) -> Renderer:
+        if not live:
+            return lambda take, finished: self._decoded(take.codes if finished else [])
+        windows = Windows(self.codec, list(self._frames(voice.codes)))
+        return lambda take, finished: windows(self._frames(take.codes), finished)
+
+    def _frames(self, codes: list[int]) -> Codes:
+        return np.array(codes, np.int64).reshape(-1, self.codec.shape.levels)
+
+    def _decoded(self, codes: list[int]) -> Floats:
+        return self.codec.decode(self._frames(codes)) if codes else np.empty(0, np.float32)
