@@ -79,7 +79,8 @@ def test_encodec_by_name_from_a_hub(command, encodec, server, tmp_path):
         ("encode a.wav --levels 7", "6 level"),
         ("encode output.wav -o output.wav", "given twice"),
         ("process denoise output.wav -m builtin -o b.wav", "not trained to denoise"),
-        ("say Hello --voice speaker.json", "as audio"),
+        ("say Hello --voice llm.gguf", "as audio"),
+        ("say Hello --voice speaker.json", "speaker for OuteTTS"),
     ],
 )
 def test_bad_recordings_and_codecs(command, arguments, cause):

@@ -147,7 +147,7 @@ def test_a_hub_repository_s_file_is_chosen_by_quantisation(command, server, tmp_
         ("Hi -m nonesuch", "no file, hub repository or known model"),
         ("Hi -m outetts-0.2:Q9", "not in Q9"),
         ("Hi -m vocoder.gguf -mv llm.gguf", "belongs after -mv"),
-        ("Hi -m llm.gguf -mv llm.gguf", "not a WavTokenizer"),
+        ("Hi -m llm.gguf -mv llm.gguf", "not a vocoder"),
         ("Hi -mv vocoder.gguf", "has its own codec"),
         ("Hi -m llm.gguf -mv vocoder.gguf --voice missing.json", "cannot read missing.json"),
         ("Hi -m outetts-0.2", "cannot download OuteAI/OuteTTS-0.2-500M-GGUF"),

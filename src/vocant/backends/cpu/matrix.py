@@ -50,7 +50,7 @@ class Matrix:
         if step == 1:
             return np.ascontiguousarray(products)
         places, phase_of = np.divmod(np.arange(length), step)
-        return products.take(phase_of * phases.shape[1] + places, 0)
+        return products[phase_of * phases.shape[1] + places]  # type: ignore[no-any-return]
 
     def padded(self, x: Floats, window: int = 1) -> Floats:
         """Return the product with each `window` of rows, and outputs to the last strip's end."""
