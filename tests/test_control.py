@@ -81,7 +81,7 @@ def test_segments_come_out_equally_loud(speak):
 def test_a_text_may_change_to_a_model_s_voice_but_open_no_file(builtin, monkeypatch, tmp_path):
     family, voices = builtin.family, []
     own, write = family.voice(None), family.write
-    monkeypatch.setattr(family, "voices", ["female", "other"])
+    monkeypatch.setattr(type(family), "voices", ["female", "other"])
     monkeypatch.setattr(family, "voice", lambda name: own[::-1] if name == "other" else own)
     monkeypatch.setattr(family, "write", lambda t, voice: voices.append(voice) or write(t, voice))
     builtin.say('<speak>One <voice name="Other">two</voice> three.</speak>')

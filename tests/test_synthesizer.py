@@ -119,7 +119,7 @@ def test_a_writer_s_error_reaches_the_reader(tts):
         ("Hi", {"seed": -2}, "seed must be"),
         ("Hi", {"speed": 4.1}, "speed must be from 0.25 to 4"),
         ("Hi", {"speed": float("nan")}, "speed must be"),
-        (["Hallo"], {"language": "de-DE"}, "only English, not German"),
+        (["Hallo"], {"language": "de-DE"}, "speaks only .*, not German"),
         ("Hi", {"top_p": 2}, "top_p must be"),
     ],
 )

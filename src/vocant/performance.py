@@ -1,6 +1,5 @@
 """One text on its way to speech: its segments are voiced ahead, and heard in order."""
 
-import logging
 from collections import deque
 from collections.abc import Callable, Iterator, Sized
 from dataclasses import dataclass, replace
@@ -15,12 +14,11 @@ from vocant.families import Family, Renderer, Take, Voice
 from vocant.request import Request, voice_named
 from vocant.speech import Speech
 from vocant.text.feed import Feed
+from vocant.text.notices import log
 from vocant.text.segments import sentences, written_form
 from vocant.text.words import read_words, require_speech
 from vocant.timeline import Timeline
 from vocant.track import Track
-
-log = logging.getLogger(__name__)
 
 RETAKES = 2  # of a segment that comes out silent
 

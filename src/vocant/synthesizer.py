@@ -1,6 +1,5 @@
 """The public interface: load a model, and have it say or stream a text."""
 
-import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -16,11 +15,10 @@ from vocant.families.valle.cues import Task
 from vocant.families.valle.model import Valle
 from vocant.request import Options, Request
 from vocant.speech import Speech
+from vocant.text.notices import log
 
 if TYPE_CHECKING:
     from vocant.narration.studio import Narration
-
-log = logging.getLogger(__name__)
 
 
 class Synthesizer:
@@ -35,7 +33,7 @@ class Synthesizer:
 
     @property
     def voices(self) -> list[str]:
-        """The names of the model's own voices, the default first."""
+        """The names of the model's own voices, the default first, and then the cloned ones."""
         return list(self.family.voices)
 
     def say(self, text: str | Iterable[str], **options: Unpack[Options]) -> Speech:

@@ -28,17 +28,17 @@ language = click.option("--language", help="Of the text, such as en. By default 
 lexicon = click.option("--lexicon", type=FILE, help="A file of lines such as: SQL = sequel")
 vocoder = click.option(
     "-mv", "--vocoder", "--model-vocoder", metavar="MODEL",
-    help="WavTokenizer, for OuteTTS. By default the published one.",
+    help="For OuteTTS. By default its release's published one.",
 )  # fmt: skip
 threads = click.option("-t", "--threads", type=int, help="By default one for each usable core.")
 device = click.option("--device", help="cpu (the default); with PyTorch, cuda, cuda:N or mps.")
 model = click.option(
     "-m", "--model", metavar="MODEL",
-    help="builtin (the default), outetts-0.2[:QUANTISATION], a hub repository or a GGUF file.",
+    help="builtin (the default), a name from vocant models, a hub repository or a GGUF file.",
 )  # fmt: skip
 voice = click.option(
     "--voice", "--tts-speaker-file", metavar="VOICE",
-    help="One of the model's voices; for a VALL-E a recording, for OuteTTS a speaker's JSON file.",
+    help="A name from vocant voices; for a VALL-E a recording, for OuteTTS a speaker's JSON file.",
 )  # fmt: skip
 levels = click.option("--levels", type=int, help="Keep so many levels; for EnCodec 2, 4 or 8.")
 SAMPLING = [

@@ -1,6 +1,5 @@
 """What is to be narrated, and where to."""
 
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
@@ -15,8 +14,7 @@ from vocant.narration.lines import Lines
 from vocant.narration.studio import Narration
 from vocant.request import Options
 from vocant.synthesizer import Synthesizer
-
-log = logging.getLogger(__name__)
+from vocant.text.notices import log
 
 
 class Commission:
