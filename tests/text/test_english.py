@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from vocant.text.words import read_words
@@ -134,3 +137,10 @@ def test_readings(say, written, spoken):
 )
 def test_each_written_word_speaks_its_own_share(text, shares):
     assert [" ".join(word.spoken) for word in read_words([text])] == shares
+
+
+def test_the_manual_s_examples(say):
+    manual = (Path(__file__).parents[2] / "docs/text.md").read_text(encoding="utf-8")
+    rows = re.findall(r"(?m)^\| [\w, ]+ \| `(.+)` \| (.+) \|$", manual)
+    assert len(rows) > 10
+    assert [say(written) for written, _ in rows] == [spoken for _, spoken in rows]

@@ -24,10 +24,7 @@ def normalize(
     reading = Reading(language_code(language), LANGUAGES, read_lexicon(lexicon) if lexicon else {})
     text = options.text(words, file)
     require_speech(text, reading)
-    opening = ""
-    for sentence in sentences(read_words([text], reading)):
-        first = sentence[0].word
-        gap = opening and ("\n" if first.follows else " ")
+    for index, sentence in enumerate(sentences(read_words([text], reading))):
+        gap = "\n" if sentence[0].word.follows else " " if index else ""
         sys.stdout.buffer.write((gap + written_form(item.spoken for item in sentence)).encode())
-        opening = " "
     sys.stdout.buffer.write(b"\n")
