@@ -25,6 +25,8 @@ def romanised(spoken, written):
         (romanised, "en", "It's well-known, Zoë!", "its well known zoe"),
         (romanised, "ko", "며칠 후, 그림을 보았다.", "myeocil hu geurimeul boassda"),
         (romanised, "zh", "三个月内，九十五亿的价格", "three geyue nei ninety five yide jiage"),
+        (romanised, "zh", "一直以来", "onezhi yilai"),
+        (spelling.punctuated, "ja", "スコットランドの人々", "sukotsutorando no ren"),
         (romanised, "ja", "この辺りでは雪が多い", "kono bianri de ha xue ga duoi"),
         (spelling.punctuated, "en", 'He said "no," then... left?', 'he said" no," then... left?'),
         (spelling.punctuated, "en", "Ask K. Webb; pay $2.", "ask k webb, pay two dollars."),

@@ -16,6 +16,7 @@ from typing import Any, TypeAlias
 from anyascii import anyascii
 
 from vocant.errors import VocantError
+from vocant.text.segments import spoken_form
 from vocant.text.words import PAUSES, Word, is_pause, read_words
 from vocant.voices.speakers import letters_of
 
@@ -106,10 +107,9 @@ def _append(spelling: Spelling, marks: str) -> None:
 
 
 def _in_letters(text: str) -> list[str]:
-    parts = [text]
-    if re.search(r"[\d\s,./\\_-]", text):
-        parts = [item for word in read_words([text]) for item in word.spoken]
-    return [letters for part in parts if (letters := letters_of(part))]
+    """Digits become English with no space put around them, as upstream: 一直 is "onezhi"."""
+    spelled = re.sub(r"\d+", lambda digits: " ".join(spoken_form(read_words([digits[0]]))), text)
+    return [letters for part in re.split(r"[\s,./\\_-]", spelled) if (letters := letters_of(part))]
 
 
 def _bare(text: str) -> str:
