@@ -15,7 +15,7 @@ from vocant.networks.vocos import Vocos
 from vocant.weights.gguf import ModelFile
 
 WAVTOKENIZER = "wavtokenizer-dec"  # llama.cpp's name for the architecture
-DAC_WINDOW = 40  # frames at a time, so that its wide layers' rows stay in the cache
+DAC_WINDOW = 75  # frames at a time: each takes about a megabyte, and each window some spare rows
 QUIETEST_BIN = 0.003  # added before the logarithm: a noise floor near -76 dBFS
 LOUDEST_BIN = 100
 
