@@ -2,6 +2,7 @@
 
 import os
 from functools import cache, partial
+from pathlib import Path
 from typing import TypeAlias
 
 from vocant.backends.devices import open_engine
@@ -11,10 +12,12 @@ from vocant.codecs.decoders import WAVTOKENIZER, open_decoder
 from vocant.codecs.encoders import Encoder
 from vocant.errors import VocantError
 from vocant.families.outetts.model import OuteTts
-from vocant.families.outetts.releases import own_vocoder, release_of
+from vocant.families.outetts.parts import LanguageModel, Vocoder
+from vocant.families.outetts.releases import default_vocoder, release_of
 from vocant.families.valle import design
 from vocant.families.valle.model import Valle
 from vocant.networks.stored import LANGUAGE_MODELS
+from vocant.remote import is_address
 from vocant.synthesizer import Synthesizer
 from vocant.weights.catalogue import BUILTIN, locate
 from vocant.weights.gguf import ModelFile
@@ -31,9 +34,15 @@ def load(
 ) -> Synthesizer:
     """Load a model by catalogue name, hub repository or path; by default, the built-in one.
 
-    OuteTTS needs a `vocoder`, by default its release's published one. The `device` is "cpu", or
-    with PyTorch installed "cuda", "cuda:N" or "mps".
+    OuteTTS needs a `vocoder`, by default its release's published one. Either may be the
+    address of a llama-server that runs it. The `device` is "cpu", or with PyTorch installed
+    "cuda", "cuda:N" or "mps".
     """
+    if is_address(model):
+        from vocant.remote.parts import remote_model
+
+        remote = remote_model(str(model))
+        return _outetts(remote, _vocoder(vocoder or remote.release.codec, threads, device))
     file = model_file(model)
     if file.architecture == design.ARCHITECTURE:
         if vocoder is not None:
@@ -42,18 +51,30 @@ def load(
         with open_engine(file, threads, device) as engine:
             valle = Valle(file, engine, partial(encoder_in, file, threads, device))
             return Synthesizer(valle, [file.path])
-    codec = vocoder_for(file, vocoder)
+    with open_engine(file, threads, device) as engine:
+        local = LanguageModel.in_file(file, engine)  # which is packed while the vocoder loads
+        return _outetts(local, _vocoder(vocoder or default_vocoder(file), threads, device))
+
+
+def _outetts(model: LanguageModel, vocoder: Vocoder) -> Synthesizer:
+    files = [each for each in (model.source, vocoder.source) if isinstance(each, Path)]
+    return Synthesizer(OuteTts(model, vocoder), files)
+
+
+def _vocoder(source: Source, threads: int | None, device: str | None) -> Vocoder:
+    file = None if is_address(source) else vocoder_file(source)
 
     @cache
     def encoder() -> Encoder:
-        return encoder_in(own_encoder(codec) or codec_file("wavtokenizer"), threads, device)
+        return encoder_in(
+            (file and own_encoder(file)) or codec_file("wavtokenizer"), threads, device
+        )
 
-    with (
-        open_engine(file, threads, device) as engine,
-        open_engine(codec, threads, device) as codec_engine,
-    ):
-        family = OuteTts(file, engine, codec.path, open_decoder(codec, codec_engine), encoder)
-        return Synthesizer(family, [file.path, codec.path])
+    if file:
+        return Vocoder(file.path, decoder_in(file, threads, device), encoder)
+    from vocant.remote.parts import RemoteDecoder
+
+    return Vocoder(str(source), RemoteDecoder(str(source)), encoder)
 
 
 def model_file(model: Source | None) -> ModelFile:
@@ -68,10 +89,6 @@ def model_file(model: Source | None) -> ModelFile:
     if "vocant.format" in file.metadata:
         file.require_format()
     return file
-
-
-def vocoder_for(outetts: ModelFile, vocoder: Source | None) -> ModelFile:
-    return vocoder_file(vocoder or own_vocoder(outetts) or release_of(outetts).codec)
 
 
 def decoder_in(file: ModelFile, threads: int | None = None, device: str | None = None) -> Decoder:

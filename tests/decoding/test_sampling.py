@@ -11,7 +11,7 @@ from vocant import VocantError
 from vocant.decoding.grammar import Ask, Choices
 from vocant.decoding.sampling import Sampling
 
-NETWORK = SimpleNamespace(head=lambda outputs: None, shape=SimpleNamespace(outputs=200))
+NETWORK = SimpleNamespace(head=lambda outputs: None, outputs=200)
 
 
 def ask(count, history=(), frames=0, **meanings):

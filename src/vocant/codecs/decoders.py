@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from vocant.audio.phase import griffin_lim
-from vocant.audio.spectra import Floats
+from vocant.audio.spectra import Floats, Framing
 from vocant.backends import Array, Engine
 from vocant.codecs import Decoder, Frames
 from vocant.codecs.stored import PREFIX, CodecShape
@@ -22,14 +22,27 @@ LOUDEST_BIN = 100
 
 def open_decoder(file: ModelFile, engine: Engine) -> Decoder:
     if file.architecture == WAVTOKENIZER:
-        size = file.tensor("token_embd.weight").shape[0]
-        shape = CodecShape("wavtokenizer", 24_000, 1280, 320, stack=1, levels=1, size=size)
-        return _Polar(file, engine, shape, "")
+        return _Polar(
+            file, engine, wavtokenizer_shape(file.tensor("token_embd.weight").shape[0]), ""
+        )
     shape = CodecShape.of(file)
     if not has_decoder(file):
         raise file.fault("holds a codec's encoder, but no decoder")
     kinds: dict[str, type[_Summing]] = {"spectral": _Spectral, "encodec": _Waveform, "dac": _Dac}
     return kinds.get(shape.kind, _Polar)(file, engine, shape, PREFIX)
+
+
+def wavtokenizer_shape(size: int) -> CodecShape:
+    return CodecShape("wavtokenizer", 24_000, 1280, 320, stack=1, levels=1, size=size)
+
+
+def polar_samples(frames: Floats, framing: Framing) -> Floats:
+    """frames: each one's log magnitudes, and then its phases."""
+    logs, phases = np.split(frames, 2, 1)
+    magnitudes = np.exp(np.minimum(logs, np.float32(np.log(LOUDEST_BIN))))
+    spectra = np.empty(phases.shape, np.complex64)
+    spectra.real, spectra.imag = magnitudes * np.cos(phases), magnitudes * np.sin(phases)
+    return framing.synthesise(spectra)
 
 
 def has_decoder(file: ModelFile) -> bool:
@@ -70,11 +83,7 @@ class _Polar(_Summing):
         self._network, self._framing = Vocos(engine, network, prefix), shape.framing
 
     def _sound(self, vectors: Array, wanted: slice) -> Floats:
-        logs, phases = np.split(self._engine.numpy(self._network(vectors, wanted)), 2, 1)
-        magnitudes = np.exp(np.minimum(logs, np.float32(np.log(LOUDEST_BIN))))
-        spectra = np.empty(phases.shape, np.complex64)
-        spectra.real, spectra.imag = magnitudes * np.cos(phases), magnitudes * np.sin(phases)
-        return self._framing.synthesise(spectra)
+        return polar_samples(self._engine.numpy(self._network(vectors, wanted)), self._framing)
 
 
 class _Spectral(_Summing):

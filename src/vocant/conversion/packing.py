@@ -4,11 +4,12 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from vocant.codecs.catalogue import own_encoder
+from vocant.codecs.catalogue import own_encoder, vocoder_file
 from vocant.errors import VocantError
 from vocant.families.outetts.model import OuteTts
+from vocant.families.outetts.releases import default_vocoder
 from vocant.files import require_writable
-from vocant.loading import Source, load, model_file, vocoder_for
+from vocant.loading import Source, load, model_file
 from vocant.voices.speakers import speaker_json
 from vocant.weights.writing import Stored, settings_of, write_model
 
@@ -21,7 +22,7 @@ def pack(
     if not isinstance(family := load(model, vocoder).family, OuteTts):
         raise VocantError(f"{model} is a VALL-E, which already holds its codec and its voices")
     file = model_file(model)
-    parts = {"vocoder": (codec := vocoder_for(file, vocoder))}
+    parts = {"vocoder": (codec := vocoder_file(vocoder or default_vocoder(file)))}
     if (encoder := own_encoder(codec)) and encoder is not codec:
         parts["encoder"] = encoder
     if any(os.path.realpath(target) == os.path.realpath(x.path) for x in (file, *parts.values())):

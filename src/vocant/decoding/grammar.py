@@ -3,12 +3,21 @@
 from collections.abc import Generator, Sequence
 from copy import copy
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vocant.networks.transformer import Transformer
+from vocant.backends import Layer
+
+
+class Scorer(Protocol):
+    """A network, as far as a grammar knows it."""
+
+    @property
+    def outputs(self) -> int: ...
+
+    def head(self, outputs: NDArray[np.int64]) -> Layer: ...
 
 
 class Choices:
@@ -20,14 +29,14 @@ class Choices:
 
     def __init__(
         self,
-        network: Transformer,
+        network: Scorer,
         outputs: Sequence[int] | NDArray[np.int64],
         lengths: Sequence[int] | None = None,
         stop: int | None = None,
     ) -> None:
         self.outputs = np.asarray(outputs, np.int64)
         self.head = network.head(self.outputs)
-        self._places = np.full(network.shape.outputs, len(self.outputs))
+        self._places = np.full(network.outputs, len(self.outputs))
         self._places[self.outputs] = np.arange(len(self.outputs))
         self._lengths, self._stop = lengths, stop
         self.of_codes = lengths is None

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass, field, replace
-from typing import Protocol, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from vocant.decoding.sampling import Sampling
 from vocant.decoding.scheduler import Sampled, Scheduler, Work
 from vocant.decoding.search import Search
 from vocant.text.words import Word
+
+if TYPE_CHECKING:
+    from vocant.remote.relay import Relay
 
 Voice = TypeVar("Voice", bound=Sized)
 VoiceName: TypeAlias = str | os.PathLike[str] | None
@@ -34,7 +37,9 @@ class Take:
     spans: list[tuple[int, int]] = field(default_factory=list)  # frames, for each of `spoken`
     cut_short: bool = False
 
-    def start(self, scheduler: Scheduler, write: Callable[["Take"], Grammar]) -> Work:
+    def start(self, scheduler: "Scheduler | Relay", write: Callable[["Take"], Grammar]) -> Work:
+        if not isinstance(scheduler, Scheduler):
+            return scheduler.start(write(self), self.sampling, self.rng)
         if self.sampling.beams == 1:
             return scheduler.submit(Sampled(write(self), self.sampling, self.rng))
         return Search(scheduler, write(self), lambda: write(self.blank()), self.sampling)
@@ -54,7 +59,9 @@ class Family(Protocol[Voice]):
     packs: bool  # whether short sentences should share a segment
     languages: Sequence[str]  # ISO 639-1
     punctuates: bool  # whether the model is given pause marks
-    scheduler: Scheduler
+
+    @property
+    def scheduler(self) -> "Scheduler | Relay": ...
 
     @property
     def voices(self) -> list[str]:

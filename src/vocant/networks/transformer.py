@@ -9,7 +9,7 @@ from vocant.networks.blocks import BLOCKS, Norm, TransformerShape
 
 class Transformer:
     def __init__(self, ops: Backend, shape: TransformerShape, prefix: str = "") -> None:
-        self.shape, self._ops = shape, ops
+        self.shape, self.outputs, self._ops = shape, shape.outputs, ops
         self.embed = ops.embedding(f"{prefix}token_embd", shape.tokens, shape.width)
         self.place = ops.sinusoids(shape.width) if shape.backbone == "transformer" else None
         kind = BLOCKS[shape.backbone]

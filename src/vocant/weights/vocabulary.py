@@ -29,14 +29,9 @@ WORD_PATTERNS = {"qwen2": _WORDS % r"\p{N}", "llama-bpe": _WORDS % r"\p{N}{1,3}"
 
 
 class Vocabulary(ABC):
-    def __init__(self, file: ModelFile) -> None:
-        self._file, tokens = file, file.strings(f"{KEY}tokens")
-        self.size, self._numbers = len(tokens), dict(zip(tokens, count()))
-        self.marks = {
-            token[2:-2].decode(errors="replace"): number
-            for number, token in enumerate(tokens)
-            if token.startswith(b"<|")
-        }
+    def __init__(self, size: int, marks: dict[str, int]) -> None:
+        """`marks` are the tokens written <|name|>, by name."""
+        self.size, self.marks = size, marks
         self._spelled = lru_cache(4_096)(self._spell)
 
     def encode(self, pieces: Iterable[Piece]) -> list[int]:
@@ -48,6 +43,18 @@ class Vocabulary(ABC):
 
     @abstractmethod
     def _spell(self, text: str) -> list[int]: ...
+
+
+class _Merging(Vocabulary):
+    def __init__(self, file: ModelFile) -> None:
+        self._file, tokens = file, file.strings(f"{KEY}tokens")
+        self._numbers = dict(zip(tokens, count()))
+        marks = {
+            token[2:-2].decode(errors="replace"): number
+            for number, token in enumerate(tokens)
+            if token.startswith(b"<|")
+        }
+        super().__init__(len(tokens), marks)
 
     @abstractmethod
     def _rank(self, left: bytes, right: bytes) -> float:
@@ -68,7 +75,7 @@ class Vocabulary(ABC):
         return self._numbers[token]
 
 
-class _BytePairs(Vocabulary):
+class _BytePairs(_Merging):
     """GPT-2's kind, which Qwen, OLMo and Llama 3 have."""
 
     def __init__(self, file: ModelFile) -> None:
@@ -91,7 +98,7 @@ class _BytePairs(Vocabulary):
         return self._ranks.get(b"%b %b" % (left, right), math.inf)
 
 
-class _SentencePieces(Vocabulary):
+class _SentencePieces(_Merging):
     """Llama 2's kind, read as llama.cpp reads it."""
 
     def __init__(self, file: ModelFile) -> None:
@@ -114,5 +121,5 @@ class _SentencePieces(Vocabulary):
 
 
 def read_vocabulary(file: ModelFile) -> Vocabulary:
-    kinds = {"gpt2": _BytePairs, "llama": _SentencePieces}
+    kinds: dict[str, type[_Merging]] = {"gpt2": _BytePairs, "llama": _SentencePieces}
     return kinds[file.choice(f"{KEY}model", list(kinds))](file)

@@ -6,11 +6,10 @@ from itertools import takewhile
 
 import numpy as np
 
-from vocant.decoding.grammar import Ask, Choices, Grammar
+from vocant.decoding.grammar import Ask, Choices, Grammar, Scorer
 from vocant.families import Take
 from vocant.families.outetts.dialects import FRAME_RATE, Dialect, Punctuated
 from vocant.families.outetts.spelling import Spelling
-from vocant.networks.transformer import Transformer
 from vocant.voices.speakers import Speaker
 
 
@@ -22,7 +21,7 @@ def allowed_frames(seconds: float) -> range:
 
 
 class OuteGrammar:
-    def __init__(self, dialect: Dialect, network: Transformer) -> None:
+    def __init__(self, dialect: Dialect, network: Scorer) -> None:
         self._dialect, self._network, self._levels = dialect, network, len(dialect.levels)
         self._codes = [{token: n for n, token in enumerate(level)} for level in dialect.codes]
         frames = [round(seconds * FRAME_RATE) for seconds in dialect.seconds.values()]

@@ -1,50 +1,35 @@
-"""An OuteTTS model file, with its vocoder, as a family that speaks."""
+"""An OuteTTS, with its vocoder, as a family that speaks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from vocant.audio.spectra import Floats
-from vocant.backends import Engine
-from vocant.codecs import Codes, Decoder
-from vocant.codecs.encoders import Encoder
+from vocant.codecs import Codes
 from vocant.codecs.windows import Windows
 from vocant.decoding.grammar import Grammar
 from vocant.decoding.sampling import Sampling
-from vocant.decoding.scheduler import Scheduler
 from vocant.families import Renderer, Take, VoiceName
 from vocant.families.outetts.grammar import OuteGrammar
-from vocant.families.outetts.releases import release_of
+from vocant.families.outetts.parts import LanguageModel, Vocoder
 from vocant.families.outetts.voices import Voices, speaker_from
-from vocant.networks.stored import transformer_shape
-from vocant.networks.transformer import Transformer
 from vocant.voices.speakers import Speaker
-from vocant.weights.gguf import ModelFile
 
 
 class OuteTts:
     sampling = Sampling(temperature=0.4, top_k=40, top_p=0.9, min_p=0.05, repetition_penalty=1.1)
     packs = True  # every segment pays for the whole voice prompt
 
-    def __init__(
-        self, file: ModelFile, engine: Engine,
-        vocoder: Path, codec: Decoder, encoder: Callable[[], Encoder],
-    ) -> None:  # fmt: skip
-        release, shape = release_of(file), codec.shape
-        release.require_fit(file.path, vocoder, shape)
-        self.codec, self.sample_rate, self.hop = codec, shape.sample_rate, shape.frame
-        network = Transformer(engine, transformer_shape(file))
-        self.dialect = dialect = release.dialect_in(file, shape.size)
-        if dialect.vocabulary.size > min(network.shape.tokens, network.shape.outputs):
-            raise file.fault("has more tokens than embeddings")
+    def __init__(self, model: LanguageModel, vocoder: Vocoder) -> None:
+        release, shape = model.release, vocoder.decoder.shape
+        release.require_fit(model.source, vocoder.source, shape)
+        self.codec, self.sample_rate, self.hop = vocoder.decoder, shape.sample_rate, shape.frame
+        self.dialect = dialect = release.dialect_in(model.source, model.vocabulary, shape.size)
         self.languages: Sequence[str] = release.languages
-        self.punctuates = dialect.punctuates
-        self._voices = Voices(file, release, dialect, vocoder, shape, encoder)
-        self._grammar = OuteGrammar(dialect, network)
-        # A segment with its voice fills about half of the context.
-        self.scheduler = Scheduler(engine, network, usual_length=dialect.context // 2)
+        self.punctuates, self.scheduler = dialect.punctuates, model.scheduler
+        self._voices = Voices(model, dialect, vocoder)
+        self._grammar = OuteGrammar(dialect, model.network)
 
     @property
     def voices(self) -> list[str]:

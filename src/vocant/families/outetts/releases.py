@@ -1,5 +1,6 @@
 """Tell which OuteTTS a file is, by its own vocabulary, and which codec goes with it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from vocant.errors import VocantError
 from vocant.families.outetts.dialects import FRAME_RATE, Bare, Dialect, Featured, Punctuated
 from vocant.weights.catalogue import CATALOGUE
 from vocant.weights.gguf import ModelFile
-from vocant.weights.vocabulary import read_vocabulary
+from vocant.weights.vocabulary import KEY, Vocabulary
 
 OWN_CODEC = "codec.gguf"
 CODEC_NAMES = {"wavtokenizer": "WavTokenizer", "dac": "DAC", "encodec": "EnCodec"}
@@ -34,7 +35,7 @@ class Release:
             codec.kind == self.codec or (codec.kind, self.codec) == ("spectral", "wavtokenizer")
         )
 
-    def require_fit(self, model: Path, vocoder: Path, codec: CodecShape) -> None:
+    def require_fit(self, model: object, vocoder: object, codec: CodecShape) -> None:
         if not self.fits(codec):
             raise VocantError(
                 f"{model} is {self}, which needs {CODEC_NAMES[self.codec]} with "
@@ -42,23 +43,28 @@ class Release:
                 f"{CODEC_NAMES.get(codec.kind, 'another codec')} with {codec.levels}"
             )
 
-    def dialect_in(self, file: ModelFile, codebook: int) -> Dialect:
+    def dialect_in(self, model: object, vocabulary: Vocabulary, codebook: int) -> Dialect:
         try:
-            return self.dialect(read_vocabulary(file), codebook)
+            return self.dialect(vocabulary, codebook)
         except KeyError as error:
-            raise file.fault(f"is not {self}: it has no token <|{error.args[0]}|>") from error
+            token = f"<|{error.args[0]}|>"
+            raise VocantError(f"{model} is not {self}: it has no token {token}") from error
+
+
+def release_with(model: object, has: Callable[[str], bool], qwen: bool) -> Release:
+    """Its marks tell a dialect. Each has two releases, of which one is made from a Qwen."""
+    if has("word_end"):
+        return Release("outetts-1.0" if qwen else "outetts-1.0-1b", Featured, "dac")
+    if has("space"):
+        return Release("outetts-0.3" if qwen else "outetts-0.3-1b", Punctuated)
+    if has("code_end"):
+        return Release("outetts-0.2" if qwen else "outetts-0.1", Bare)
+    raise VocantError(f"{model} is a language model, but not an OuteTTS")
 
 
 def release_of(file: ModelFile) -> Release:
-    """The vocabulary tells the dialect, and the architecture which of its two models this is."""
-    tokens, kind = file.strings("tokenizer.ggml.tokens")[::-1], file.architecture
-    if b"<|word_end|>" in tokens:
-        return Release("outetts-1.0" + "-1b" * (kind == "llama"), Featured, "dac")
-    if b"<|space|>" in tokens:
-        return Release("outetts-0.3" + "-1b" * (kind == "olmo"), Punctuated)
-    if b"<|code_end|>" in tokens:
-        return Release("outetts-0.1" if kind == "llama" else "outetts-0.2", Bare)
-    raise file.fault("is a language model, but not an OuteTTS")
+    tokens, qwen = file.strings(f"{KEY}tokens"), file.architecture.startswith("qwen")
+    return release_with(file.path, lambda mark: f"<|{mark}|>".encode() in tokens, qwen)
 
 
 def own_vocoder(file: ModelFile) -> Path | None:
@@ -66,3 +72,7 @@ def own_vocoder(file: ModelFile) -> Path | None:
     if file.part("vocoder"):
         return file.path
     return file.path.with_name(OWN_CODEC) if file.setting("vocant.own_codec", bool, False) else None
+
+
+def default_vocoder(file: ModelFile) -> Path | str:
+    return own_vocoder(file) or release_of(file).codec

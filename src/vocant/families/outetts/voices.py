@@ -1,6 +1,5 @@
 """Find an OuteTTS's speakers, and make new ones from speech whose words are timed."""
 
-import json
 import logging
 import os
 from collections.abc import Callable, Sequence
@@ -12,19 +11,16 @@ import numpy as np
 from vocant.audio.input import SUFFIXES, resampled
 from vocant.audio.spectra import Floats
 from vocant.codecs import Codes
-from vocant.codecs.encoders import Encoder
-from vocant.codecs.stored import CodecShape
 from vocant.errors import VocantError
 from vocant.families import VoiceName
 from vocant.families.outetts.dialects import FRAME_RATE, Dialect, Featured
-from vocant.families.outetts.releases import Release
+from vocant.families.outetts.parts import LanguageModel, Vocoder
 from vocant.families.outetts.spelling import Spelling, joined
 from vocant.files import read_json, replacing
 from vocant.voices import library
 from vocant.voices.features import features_of
 from vocant.voices.published import PUBLISHED
 from vocant.voices.speakers import Entry, Speaker, parse_speaker, speaker_json
-from vocant.weights.gguf import ModelFile
 
 log = logging.getLogger(__name__)
 
@@ -32,23 +28,13 @@ DAC_GAIN, DAC_PEAK = 1.5, 0.89  # 1.0 learned from speech at -18 LUFS, with peak
 
 
 class Voices:
-    def __init__(
-        self, file: ModelFile, release: Release, dialect: Dialect,
-        vocoder: Path, codec: CodecShape, encoder: Callable[[], Encoder],
-    ) -> None:  # fmt: skip
-        self._dialect, self._vocoder, self._codec, self._encoder = dialect, vocoder, codec, encoder
-        names, texts = (file.setting(f"vocant.{key}", list, []) for key in ("voices", "speakers"))
-        try:
-            self._own = {
-                name.decode(): self._parsed(json.loads(text), file.path)
-                for name, text in zip(names, texts, strict=True)
-            }
-        except (ValueError, RecursionError) as error:
-            raise file.fault("has damaged voices") from error
+    def __init__(self, model: LanguageModel, dialect: Dialect, vocoder: Vocoder) -> None:
+        self._dialect, self._vocoder, self._codec = dialect, vocoder, vocoder.decoder.shape
+        self._own = {name: self._parsed(x, model.source) for name, x in model.speakers.items()}
         self._published = {
             voice.name: voice
             for voice in PUBLISHED[dialect.name]
-            if codec.kind == release.codec and voice.language in release.languages
+            if self._codec.kind == model.release.codec and voice.language in model.release.languages
         }
 
     @property
@@ -86,7 +72,7 @@ class Voices:
     def _encoded(self, cloned: Path) -> Path:
         """A cloned voice as a speaker file for this model, which is made once."""
         dialect = self._dialect
-        if (path := library.encoding_of(cloned, self._vocoder, dialect.name)).exists():
+        if (path := library.encoding_of(cloned, self._vocoder.source, dialect.name)).exists():
             return path
         recording = library.read_recording(cloned)
         samples = louder = resampled(recording.samples, library.RATE, self._codec.sample_rate)
@@ -95,7 +81,7 @@ class Voices:
         written = [word for word in recording.words for _ in word.spoken]
         spelling = dialect.spell([x for word in recording.words for x in word.spoken], written)
         spans = [(round(a * FRAME_RATE), round(b * FRAME_RATE)) for a, b in recording.spans]
-        codes = self._encoder().encode(louder)
+        codes = self._vocoder.encoder().encode(louder)
         spans[-1] = spans[-1][0], len(codes)
         speaker = speaker_from(dialect, spelling, spans, codes, lambda: samples, recording.language)
         with replacing(path) as draft:

@@ -24,6 +24,7 @@ from vocant.training.lessons.lora import LowRank
 from vocant.training.recipe import Stage
 from vocant.voices.speakers import Speaker
 from vocant.weights.gguf import ModelFile
+from vocant.weights.vocabulary import read_vocabulary
 
 LEAD = 4  # frames; a word's onset starts within the word before, but belongs in its own entry
 NEIGHBOURS = 16  # in length, from which a prompt is drawn, so that batches need little padding
@@ -45,7 +46,9 @@ class OuteLesson(Lesson):
         self, data: Dataset, stage: Stage, start: ModelFile, rank: int, device: torch.device
     ) -> None:
         self._data, self.training, self.held_out = data, data.training, data.held_out
-        self.dialect = release_of(start).dialect_in(start, data.shape.size)
+        self.dialect = release_of(start).dialect_in(
+            start.path, read_vocabulary(start), data.shape.size
+        )
         ops = trainable_layers(stage, device, start)
         ops.weights.pop("rope_freqs.weight", None)
         self._ops = LowRank(ops, rank) if rank else ops
