@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import torch
@@ -90,3 +92,23 @@ def test_a_failing_job_leaves_the_others_alone(runner):
     failing, _ = start(runner, [1], Sampling(), count=2, then=ValueError("broken"))
     assert len(finish(runner, *start(runner, [1], Sampling()))) == 26
     assert str(failing.error) == "broken"
+
+
+def test_a_caller_with_many_jobs_does_not_keep_another_waiting(runner):
+    with ThreadPoolExecutor(1) as other:
+        many = other.submit(lambda: [start(runner, PROMPT, Sampling()) for _ in range(20)]).result()
+    _, own = start(runner, PROMPT[:200], Sampling())
+    for _ in range(3):  # of 384 rows: enough for the first of the many, and then for ours
+        runner.scheduler.step()
+    assert len(own) == 201
+    assert all(len(tokens) == 900 for _, tokens in many[1:])
+
+
+def test_callers_together_take_no_more_than_the_batchs_width(runner):
+    runner.scheduler.width = 4
+    with ThreadPoolExecutor(1) as other:
+        many = other.submit(lambda: [start(runner, [1], Sampling()) for _ in range(5)]).result()
+    own = start(runner, [1], Sampling())
+    runner.scheduler.step()
+    assert [len(tokens) for _, tokens in [*many, own]] == [2, 2, 2, 1, 1, 2]
+    assert finish(runner, *many[-1]) == finish(runner, *own)

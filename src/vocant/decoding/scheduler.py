@@ -3,6 +3,7 @@
 import threading
 from abc import ABC, abstractmethod
 from collections import defaultdict, deque
+from itertools import zip_longest
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,6 +42,7 @@ class Job(Work, ABC):
         self.ask: Ask = next(grammar)
         self.fed = 0  # rows of the ask
         self.length = 0  # rows of all its asks
+        self.caller = threading.get_ident()
 
     @property
     def opening(self) -> bytes:
@@ -88,7 +90,7 @@ class Scheduler:
     def branch(self, parent: Job, child: Job) -> None:
         """Submit a job that has been fed what `parent` has. Only from within a job's `answer`."""
         self._sequences.copy(parent, self.submit(child), parent.length)
-        child.fed, child.length = parent.fed, parent.length
+        child.fed, child.length, child.caller = parent.fed, parent.length, parent.caller
 
     def step(self) -> None:
         """Take a step or, if another thread is taking one, wait for that."""
@@ -112,11 +114,7 @@ class Scheduler:
 
     def _plan(self) -> dict[Job, int]:
         rows, spare = {}, PROMPT_ROWS
-        for job in list(self._jobs):
-            if job.over:
-                self._jobs.remove(job)
-                self._sequences.release(job)
-                continue
+        for job in self._in_turn():
             if not job.fed and job.opening in self._openings:
                 self._sequences.copy(job.opening, job, job.ask.opening)
                 job.fed = job.length = job.ask.opening
@@ -126,6 +124,21 @@ class Scheduler:
                 rows[job] = min(left, spare)
                 spare -= rows[job]
         return rows
+
+    def _in_turn(self) -> list[Job]:
+        """Every caller's first job, then every second one, and so on until the batch is full.
+
+        So a long text, whose segments are voiced ahead, does not keep a short one waiting.
+        """
+        queues: dict[int, list[Job]] = defaultdict(list)
+        for job in list(self._jobs):
+            if job.over:
+                self._jobs.remove(job)
+                self._sequences.release(job)
+            elif job.fed < len(job.ask.feed):
+                queues[job.caller].append(job)
+        jobs = [job for turn in zip_longest(*queues.values()) for job in turn if job]
+        return jobs if len(queues) == 1 else jobs[: max(self.width, len(queues))]
 
     def _advance(self, rows: dict[Job, int]) -> None:
         tokens = np.concatenate([job.ask.feed[job.fed : job.fed + n] for job, n in rows.items()])
