@@ -1,6 +1,8 @@
 """Set up .venv and run every check: python check.py [arguments for pytest]."""
 
 import os
+import platform
+import shutil
 import subprocess
 import sys
 import venv
@@ -18,9 +20,27 @@ def python_in(folder: Path) -> Path:
     return python
 
 
+def browser_steps(python: Path) -> list[list[str | Path]]:
+    """The web page is tested in Chromium: the one on the path, Debian's, or else Playwright's."""
+    if shutil.which("chromium"):
+        return []
+    debian = shutil.which("apt-get") and platform.freedesktop_os_release()["ID"] == "debian"
+    if debian and os.geteuid() == 0:
+        install = ["apt-get", "-qq", "install", "--no-install-recommends", "chromium"]
+        return [["apt-get", "-qq", "update"], install]
+    return [[python, "-m", "playwright", "install", "--only-shell", "chromium"]]
+
+
+def run(*command: str | Path) -> None:
+    print("==", *command, flush=True)
+    if status := subprocess.call(command, cwd=ROOT, env=environment):
+        sys.exit(status)
+
+
 # The command line is tested as users install it: from a wheel, without PyTorch or our tools.
 development, plain = python_in(ROOT / ".venv"), python_in(ROOT / ".venv" / "plain")
 environment = LLAMA_CPP | dict(os.environ) | {"VOCANT_TEST_PYTHON": str(plain)}
+environment["DEBIAN_FRONTEND"] = "noninteractive"
 for python, *step in [
     [development, "pip", "install", "--quiet", "pip>=25.1"],
     [
@@ -29,7 +49,7 @@ for python, *step in [
         "install",
         "--quiet",
         "--editable",
-        ".[languages,torch]",
+        ".[languages,server,torch]",
         "--group",
         "dev",
     ],
@@ -37,8 +57,8 @@ for python, *step in [
     [development, "ruff", "check"],
     [development, "ruff", "format", "--check"],
     [development, "mypy"],
-    [development, "pytest", *sys.argv[1:]],
 ]:
-    print("==", *step, flush=True)
-    if status := subprocess.call([python, "-m", *step], cwd=ROOT, env=environment):
-        sys.exit(status)
+    run(python, "-m", *step)
+for step in browser_steps(development):
+    run(*step)
+run(development, "-m", "pytest", *sys.argv[1:])

@@ -50,7 +50,9 @@ def test_a_client_that_never_reads_is_dropped(serve, monkeypatch):
     monkeypatch.setattr(connections, "limits", SimpleNamespace(PATIENCE=0, MOST_CONNECTIONS=9))
     monkeypatch.setattr(connections.Http, "_expect_request", lambda self: None)
     with running.unread(input=LONG):
-        running.until(lambda: running.metric("speeches_total", model="builtin", outcome="abandoned"))
+        running.until(
+            lambda: running.metric("speeches_total", model="builtin", outcome="abandoned")
+        )
 
 
 def test_connections_that_are_silent_or_too_many_are_dropped(serve, monkeypatch):
