@@ -1,6 +1,6 @@
 """Compare word and subtitle times with those of PocketSphinx's forced alignment.
 
-pip install pocketsphinx && python benchmarks/subtitles.py --sentences harvard.txt
+pip install pocketsphinx pysubs2 && python benchmarks/subtitles.py --sentences harvard.txt
 """
 
 import argparse
