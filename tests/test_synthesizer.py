@@ -159,3 +159,12 @@ def test_without_its_default_voice_the_first_segment_sets_one(
     assert "the first segment will set the voice" in caplog.text
     first = ["one"] * 29 + ["two"]
     assert [[entry.word for entry in voice.entries] for voice in voices] == [[], first, first]
+
+
+def test_a_seeded_stream_is_the_same_whoever_takes_steps_between_its_own(tts, monkeypatch):
+    def heard():
+        return np.concatenate([chunk.samples for chunk in tts.stream(TEXT[:66], seed=1)])
+
+    alone, step = heard(), tts.family.scheduler.step
+    monkeypatch.setattr(tts.family.scheduler, "step", lambda: [step() for _ in range(45)])
+    np.testing.assert_array_equal(heard(), alone)
