@@ -21,7 +21,6 @@ from vocant.timeline import Timeline
 from vocant.track import Track
 
 RETAKES = 2  # of a segment that comes out silent
-STRIDE = 2  # codes, which make whole frames of one level or of two
 
 
 @dataclass
@@ -39,11 +38,6 @@ class Underway(Generic[Voice]):
     part: Part[Voice]
     job: Work
     retakes: int = 0
-    shown: int = 0  # codes, to the renderer of a seeded stream
-
-    @property
-    def behind(self) -> bool:
-        return self.shown + STRIDE <= len(self.take.codes)
 
 
 class Performance(Generic[Voice]):
@@ -102,8 +96,12 @@ class Performance(Generic[Voice]):
     def _play(self, current: Underway[Voice]) -> Iterator[Speech]:
         opening, finished = True, False
         while not finished:
-            written, finished = self._advance(current)
-            samples = current.part.render(written, finished)
+            if not current.job.over:
+                self._fill_batch()
+                self._family.scheduler.step()
+            if (finished := current.job.over) and current.job.error:
+                raise current.job.error
+            samples = current.part.render(current.take, finished)
             if (whole := opening and finished) and is_faint(samples) and self._retake(current):
                 finished = False
             elif len(samples) or finished:
@@ -112,24 +110,6 @@ class Performance(Generic[Voice]):
                 yield self._track.add(current.take, current.part.level(samples, whole), finished)
         if current.take.cut_short:
             log.warning("the token limit cut short the segment that starts %r", _name(current.take))
-
-    def _advance(self, current: Underway[Voice]) -> tuple[Take, bool]:
-        """Return the take as far as it is to be rendered now, and whether that is all of it.
-
-        Other threads take steps too. A seeded stream is therefore shown its codes in even strides,
-        so that its windows do not depend on how far they have got.
-        """
-        take, job, steady = current.take, current.job, self._request.live and self._request.seeded
-        if not job.over and not (steady and current.behind):
-            self._fill_batch()
-            self._family.scheduler.step()
-        if (over := job.over) and job.error:
-            raise job.error
-        if steady and current.behind:
-            current.shown += STRIDE
-        elif over or not steady:
-            return take, over
-        return replace(take, codes=take.codes[: current.shown]), False
 
     def _retake(self, current: Underway[Voice]) -> bool:
         """Start a silent take again, if that could help."""
@@ -141,7 +121,6 @@ class Performance(Generic[Voice]):
         # Greedy settings would only make the same silence again.
         current.take = replace(current.take.blank(), sampling=self._family.sampling)
         current.job, current.retakes = self._start(current.take, current.part), current.retakes + 1
-        current.shown = 0
         return True
 
     def _start(self, take: Take, part: Part[Voice]) -> Work:

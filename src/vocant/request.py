@@ -50,7 +50,6 @@ class Request(Generic[Voice]):
     reading: Reading
     sampling: Sampling
     seed: np.random.SeedSequence
-    seeded: bool  # whether the caller chose it, and so expects the same speech again
     speed: float
     guided: bool
     most_tokens: int | None
@@ -80,7 +79,6 @@ class Request(Generic[Voice]):
         return Request(
             voice=voice,
             reading=Reading(language, family.languages, lexicon, given.pop("markup", True)),
-            seeded="seed" in given,
             seed=np.random.SeedSequence(given.pop("seed", None)),
             speed=float(speed),
             guided=given.pop("guided", True),
