@@ -21,12 +21,13 @@ from vocant.remote.parts import RemoteDecoder
 
 PROGRAM = os.environ.get("LLAMA_SERVER") or shutil.which("llama-server")
 KEY = "open sesame"
-pytestmark = pytest.mark.skipif(not PROGRAM, reason="there is no llama-server")
 
 
 @pytest.fixture(scope="module")
 def serve():
     """Gives the address of a server of some file."""
+    if not PROGRAM:
+        pytest.skip("there is no llama-server")
 
     @cache
     def start(path, *flags):

@@ -99,9 +99,9 @@ class Performance(Generic[Voice]):
             if not current.job.over:
                 self._fill_batch()
                 self._family.scheduler.step()
-            if (finished := current.job.over) and current.job.error:
+            if (written := current.job.over) and current.job.error:
                 raise current.job.error
-            samples = current.part.render(current.take, finished)
+            samples, finished = current.part.render(current.take, written)
             if (whole := opening and finished) and is_faint(samples) and self._retake(current):
                 finished = False
             elif len(samples) or finished:

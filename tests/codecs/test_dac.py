@@ -50,6 +50,6 @@ def test_a_stream_is_exactly_the_whole(tmp_path, kind, bound):
     whole, windows = decoder.decode(CODES[:90]), Windows(decoder, list(CODES[90:]))
     assert error(whole, their_sound(model, CODES[:90])) < bound
     for _ in range(2):  # nor does one segment leave a trace in the next
-        parts = [windows(CODES[:known], known == 90) for known in range(91)]
+        parts = [windows(CODES[:known], known == 90)[0] for known in range(91)]
         assert np.array_equal(np.concatenate(parts), whole)
     assert sum(map(np.any, parts)) > 1

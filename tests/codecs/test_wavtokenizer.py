@@ -58,7 +58,7 @@ def test_one_code_is_enough(codec):
 def test_windows_start_early_and_follow_the_whole_without_clicks(codec):
     voice, codes = CODES[:300], CODES[300:]
     windows = Windows(codec, voice)
-    chunks = [windows(codes[:known], known == len(codes)) for known in range(1, len(codes) + 1)]
+    chunks = [windows(codes[:known], known == len(codes))[0] for known in range(1, len(codes) + 1)]
     assert len(np.concatenate(chunks[:40]))
     streamed, whole = np.concatenate(chunks), codec.decode(CODES, slice(300, None))
     assert error(streamed, whole) < 0.15

@@ -81,9 +81,10 @@ def test_a_folder_that_contradicts_itself(released, tmp_path, changes, cause):
     assert list(tmp_path.iterdir()) == [folder]
 
 
-def test_the_source_is_never_overwritten(released):
-    release = released("0.2")
-    for source, target in [(release.file,) * 2, (release.folder, release.folder / "config.json")]:
+def test_the_source_is_never_overwritten(released, tmp_path):
+    release, config = released("0.2"), released("0.2").folder / "config.json"
+    (link := tmp_path / "config.json").symlink_to(config)  # as in the hub's cache
+    for source, target in [(release.file,) * 2, (release.folder, config), (tmp_path, link)]:
         with pytest.raises(VocantError, match="is the source"):
             convert(source, target)
 
@@ -109,6 +110,7 @@ def test_llama_cpp_runs_a_quantised_wavtokenizer(wavtokenizer, tmp_path):
         llama_cpp_outputs(x, CODES, 1282) for x in (tmp_path / "w.gguf", wavtokenizer.file)
     )
     assert 0 < error(small, full) < 0.1
+    assert (tmp_path / "w.encoder.gguf").exists()
 
 
 def test_a_codec_that_lacks_a_layer_leaves_no_file(wavtokenizer, tmp_path):

@@ -31,8 +31,8 @@ def test_a_packed_model_speaks_alone_as_its_parts_did(release, tmp_path, monkeyp
     recordings.store("you")  # whom only a packed encoder can serve
     assert tts.family.voice("you") == tts.family.voice("me")
 
-    convert(packed, tmp_path / "small.gguf", "q4_0")
-    pack(tmp_path / "small.gguf", tmp_path / "again.gguf", voices=["you"])
+    convert(str(packed), str(tmp_path / "small.gguf"), "q4_0")
+    pack(tmp_path / "small.gguf", str(tmp_path / "again.gguf"), voices=["you"])
     assert vocant.load(tmp_path / "again.gguf").voices[:3] == ["you", "anna", "me"]
-    with pytest.raises(VocantError, match="one of the parts"):
+    with pytest.raises(VocantError, match="would destroy it"):
         pack(packed, packed)

@@ -72,6 +72,7 @@ def test_a_long_recording_is_cut_with_its_text_and_loses_its_silences(
             "does not match",
         ),
         ("speech", "Ein ganz anderer Satz wurde hier aufgeschrieben.", "German", "does not match"),
+        ("speech", TEXT.replace("small ", ""), None, "lacks a word near . s, .* 'smal"),
         ("speech", "...", None, "nothing to speak"),
     ],
 )

@@ -22,34 +22,40 @@ MOST_WHOLE = 4_500  # a minute: attention takes time with the square of the leng
 
 
 def decode_long(codec: Decoder, codes: Sequence[Any]) -> Iterator[Floats]:
-    windows = Windows(codec, [])
-    for known in range(MOST_WHOLE, len(codes) + MOST_WHOLE, MOST_WHOLE):
-        yield windows(codes[:known], finished=known >= len(codes))
+    windows, last = Windows(codec, [], MOST_WHOLE), False
+    while not last:
+        samples, last = windows(codes, finished=True)
+        yield samples
 
 
 class Windows:
-    def __init__(self, codec: Decoder, earlier: Sequence[Any]) -> None:
-        self._codec = codec
+    """Where they fall depends on the codes alone, and not on how many had come by each call."""
+
+    def __init__(self, codec: Decoder, earlier: Sequence[Any], first: int = FIRST_WINDOW) -> None:
+        self._codec, self._first = codec, first
         self._context = [] if codec.reach else list(earlier[-CONTEXT:])
         self._played = 0  # frames in all
         self._done = 0  # frames of this segment
         self._tail = np.empty(0, np.float32)
 
-    def __call__(self, codes: Sequence[Any] | Codes, finished: bool) -> Floats:
-        """Return the next samples of a segment whose codes so far are these, if enough are new."""
+    def __call__(self, codes: Sequence[Any] | Codes, finished: bool) -> tuple[Floats, bool]:
+        """Return a segment's next window, if its codes have come, and whether that is its last."""
         # The more is already playing, the longer the next window can wait for.
-        window = min(FIRST_WINDOW + self._played // 4, LONGEST_WINDOW)
-        lookahead = self._codec.reach or min(FIRST_LOOKAHEAD + self._played // 6, LONGEST_LOOKAHEAD)
-        count = len(codes) - self._done - (0 if finished else lookahead)
-        if count < (1 if finished else window):
-            return np.empty(0, np.float32)
+        count = min(self._first + self._played // 4, max(self._first, LONGEST_WINDOW))
+        reach, overlap = self._codec.reach, 0 if self._codec.reach else OVERLAP
+        lookahead = reach or min(
+            FIRST_LOOKAHEAD + 2 * (count - FIRST_WINDOW) // 3, LONGEST_LOOKAHEAD
+        )
+        new = list(codes[self._done : self._done + count + lookahead])
+        last = len(new) < count + lookahead
+        if last and not (finished and new):
+            return np.empty(0, np.float32), finished
 
-        start, known = len(self._context), self._context + list(codes[self._done :])
-        overlap = 0 if self._codec.reach else OVERLAP
+        start, known, count = len(self._context), self._context + new, len(new) if last else count
         samples = self._codec.decode(known, slice(start, start + count + overlap))
         blended = samples[: len(self._tail)]
         blended += (self._tail - blended) * np.linspace(1, 0, len(blended), dtype=np.float32)
         samples, self._tail = np.split(samples, [count * self._codec.shape.frame])
-        self._context = [] if finished and not overlap else known[: start + count][-CONTEXT:]
-        self._played, self._done = self._played + count, 0 if finished else self._done + count
-        return samples
+        self._context = [] if last and reach else known[: start + count][-CONTEXT:]
+        self._played, self._done = self._played + count, 0 if last else self._done + count
+        return samples, last

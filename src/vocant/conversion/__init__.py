@@ -1,6 +1,7 @@
 """`vocant convert`: a published model or codec to GGUF, or a GGUF to a smaller one."""
 
 import logging
+import shutil
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from vocant.codecs.stored import CODEBOOKS
 from vocant.conversion.language_models import write_language_model
 from vocant.errors import VocantError
 from vocant.files import files_under, read_json, replacing, require_writable
-from vocant.loading import decoder_in, encoder_in
+from vocant.loading import Source, decoder_in, encoder_in
 from vocant.weights.checkpoints import read_checkpoint
 from vocant.weights.gguf import ModelFile
 from vocant.weights.shrinking import shrunk
@@ -24,7 +25,8 @@ log = logging.getLogger(__name__)
 SPLIT = ("decoder_model.pt", "encoder_model.pt")
 
 
-def convert(source: Path, target: Path, kind: str = "Q8_0") -> None:
+def convert(source: Source, target: Source, kind: str = "Q8_0") -> None:
+    source, target = Path(source), Path(target)
     if (kind := kind.upper()) not in KINDS:
         raise VocantError(f"the type must be one of {', '.join(KINDS)}, not {kind}")
     if target.exists() and source.exists() and _holds(source, target):
@@ -57,8 +59,8 @@ def described(kind: str) -> dict[str, object]:
 
 def _holds(source: Path, target: Path) -> bool:
     """An earlier result may lie in the source's folder, and be replaced."""
-    within = target.resolve().is_relative_to(source.resolve()) and target.suffix.lower() != ".gguf"
-    return within or source.samefile(target)
+    within = any(x.resolve().is_relative_to(source.resolve()) for x in (target, target.parent))
+    return (within and target.suffix.lower() != ".gguf") or source.samefile(target)
 
 
 def _shrink(file: ModelFile, target: Path, kind: str) -> None:
@@ -68,6 +70,9 @@ def _shrink(file: ModelFile, target: Path, kind: str) -> None:
     if not any(x.size < file.tensors[name].mapped.nbytes for name, x in tensors.items()):
         raise file.fault(f"would be no smaller in {kind}")
     write_model(target, file.architecture, settings_of(file) | described(kind), tensors)
+    if (encoder := file.path.with_suffix(ENCODER_SUFFIX)).exists():
+        with replacing(target.with_suffix(ENCODER_SUFFIX)) as draft:
+            shutil.copyfile(encoder, draft)
 
 
 def _write_codec(checkpoint: Checkpoint, source: Path, target: Path, kind: str) -> None:

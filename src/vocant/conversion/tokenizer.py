@@ -17,7 +17,7 @@ NEVER = -1e9  # the score of a token that no merge makes
 
 def tokenizer_settings(folder: Path, size: int) -> dict[str, object]:
     """`size` is the number of embeddings, which may be more than that of tokens."""
-    contents = read_json(path := folder / "tokenizer.json")
+    contents = read_json(folder / "tokenizer.json")
     try:
         tokens, types = _tokens(contents, size)
         pairs = [x.split(" ") if isinstance(x, str) else x for x in contents["model"]["merges"]]
@@ -29,7 +29,7 @@ def tokenizer_settings(folder: Path, size: int) -> dict[str, object]:
         special = gguf.SpecialVocab(folder, special_token_types=SPECIAL, n_vocab=size)
     except (LookupError, TypeError, ValueError, AttributeError, AssertionError) as error:
         raise VocantError(
-            f"{path} is damaged, does not fit the model, or is a kind that Vocant cannot read"
+            f"the tokenizer in {folder} is damaged, unfit for the model, or of an unknown kind"
         ) from error
     settings |= {"tokens": tokens, "token_type": list(map(int, types))}
     settings |= {f"{SPECIAL[name]}_token_id": n for name, n in special.special_token_ids.items()}

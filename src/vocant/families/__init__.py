@@ -38,18 +38,22 @@ class Take:
     cut_short: bool = False
 
     def start(self, scheduler: "Scheduler | Relay", write: Callable[["Take"], Grammar]) -> Work:
-        if not isinstance(scheduler, Scheduler):
-            return scheduler.start(write(self), self.sampling, self.rng)
-        if self.sampling.beams == 1:
-            return scheduler.submit(Sampled(write(self), self.sampling, self.rng))
-        return Search(scheduler, write(self), lambda: write(self.blank()), self.sampling)
+        try:
+            if not isinstance(scheduler, Scheduler):
+                return scheduler.start(write(self), self.sampling, self.rng)
+            if self.sampling.beams == 1:
+                return scheduler.submit(Sampled(write(self), self.sampling, self.rng))
+            return Search(scheduler, write(self), lambda: write(self.blank()), self.sampling)
+        except StopIteration:  # the model can spell none of it, so there is nothing to ask
+            (nothing := Work()).stop()
+            return nothing
 
     def blank(self) -> "Take":
         return replace(self, codes=[], lengths=[], spans=[], cut_short=False)
 
 
-# Called after each step with a take and whether it is finished. Returns any new samples.
-Renderer: TypeAlias = Callable[[Take, bool], Floats]
+# Called with a take and whether it is all written. Returns any next samples, and if they end it.
+Renderer: TypeAlias = Callable[[Take, bool], tuple[Floats, bool]]
 
 
 class Family(Protocol[Voice]):
@@ -58,7 +62,6 @@ class Family(Protocol[Voice]):
     sampling: Sampling  # its defaults
     packs: bool  # whether short sentences should share a segment
     languages: Sequence[str]  # ISO 639-1
-    punctuates: bool  # whether the model is given pause marks
 
     @property
     def scheduler(self) -> "Scheduler | Relay": ...

@@ -31,17 +31,22 @@ class Aligner:
             self._letters = transformers.AutoTokenizer.from_pretrained(RECOGNISER).get_vocab()
             self._model: Any = transformers.AutoModelForCTC.from_pretrained(RECOGNISER)
         self._model.to(device)
+        self._names = {label: name for name, label in self._letters.items()}
 
     def __call__(
-        self, samples: Floats, rate: int, words: list[str], judged: bool = True
+        self, samples: Floats, rate: int, words: list[str], judged: bool = True, verbatim: float = 0
     ) -> list[tuple[float, float]]:
-        """Return each word's start and end, in seconds. If `judged`, other words are refused."""
+        """Return each word's start and end, in seconds. If `judged`, other words are refused.
+
+        For the first `verbatim` seconds, so is a single word that is missing.
+        """
         samples = np.pad(resampled(samples, rate, RATE), PADDING * HOP)
         scores = self._scores(samples)
         labels = np.array([self._letters[letter] for letter in "|".join(words).upper() + "|"])
         states = forced_path(scores, labels)
         if judged:
             self._require_match(scores, labels, states)
+            self._require_every_word(scores[: int(verbatim * RATE / HOP)], states)
 
         # Odd states are letters, and the path never goes back.
         firsts = np.array([0, *accumulate(len(word) + 1 for word in words)])
@@ -73,13 +78,25 @@ class Aligner:
             costs.sum() > SPARE_COST + MOST_COST_PER_LETTER * len(labels)
             or by_second.max() > MOST_COST_PER_SECOND
         ):
-            worst, names = int(by_second.argmax()), {n: name for name, n in self._letters.items()}
+            worst = int(by_second.argmax())
             near = scores[max(0, worst - 2 * second) : worst + 2 * second].argmax(1)
-            heard = "".join(names[label] for label, _ in groupby(near) if label != BLANK)
+            heard = "".join(self._names[label] for label, _ in groupby(near) if label != BLANK)
             raise VocantError(
                 f"the transcript does not match the audio near {worst / second:.0f} s, "
                 f"which sounds like {heard.replace('|', ' ').strip().lower()!r}"
             )
+
+    def _require_every_word(self, scores: Floats, states: NDArray[Any]) -> None:
+        """A word that is heard where the path holds no letter at all is missing from the text."""
+        heard, gap = scores.argmax(1), self._letters["|"]
+        for is_word, run in groupby(np.flatnonzero(heard != BLANK), lambda at: heard[at] != gap):
+            frames = list(run)
+            letters = [self._names[label] for label, _ in groupby(heard[frames])]
+            if is_word and len(letters) > 2 and np.sum(states[frames] % 2) <= 1:
+                raise VocantError(
+                    f"the transcript lacks a word near {frames[0] * HOP / RATE:.0f} s, "
+                    f"which sounds like {''.join(letters).lower()!r}"
+                )
 
 
 def forced_path(scores: Floats, labels: NDArray[np.int64]) -> NDArray[np.int64]:

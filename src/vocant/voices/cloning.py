@@ -84,6 +84,7 @@ class Cloner:
             raise VocantError(f"{path} is silent, and so cannot give a voice")
         if text is None:
             samples = _opening(samples)
+        verbatim = 0 if text is None else LONGEST  # Whisper leaves out a stumble, which is let pass
         speech = Speech(samples * speech_gain(samples), RATE, [])
         if text is None:
             language = language or language_code(self._transcriber.language_of(speech))
@@ -92,7 +93,9 @@ class Cloner:
         reading = Reading(language or "en", LANGUAGES, markup=False)
         require_speech(text, reading)
         words = [word for word in read_words([text], reading) if word.spoken]
-        samples, spans = _tightened(speech.samples, self._spans(speech, words, reading.language))
+        samples, spans = _tightened(
+            speech.samples, self._spans(speech, words, reading.language, verbatim)
+        )
         voice = _cut(Recording(samples, text, reading.language, words, spans.tolist()))
         if voice.seconds < SHORTEST:
             raise VocantError(f"{path} has under {SHORTEST} s of speech; ten would be best")
@@ -100,13 +103,13 @@ class Cloner:
             self._require_heard(voice)
         return voice
 
-    def _spans(self, speech: Speech, words: list[Word], language: str) -> Spans:
+    def _spans(self, speech: Speech, words: list[Word], language: str, verbatim: float) -> Spans:
         """The aligner knows only English, and takes other languages in Latin letters."""
         items = [item for word in words for item in word.spoken]
         said = np.array([not is_pause(item) for item in items])
         letters = [re.sub("[^A-Z']", "", anyascii(x).upper()) or "A" for x in np.array(items)[said]]
         spans = np.zeros((len(items), 2))
-        spans[said] = self._aligner(speech.samples, RATE, letters, judged=language == "en")
+        spans[said] = self._aligner(speech.samples, RATE, letters, language == "en", verbatim)
         return np.maximum.accumulate(spans.ravel()).reshape(-1, 2)  # a mark is at its word's end
 
     def _require_heard(self, voice: Recording) -> None:

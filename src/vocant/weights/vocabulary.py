@@ -106,7 +106,9 @@ class _SentencePieces(_Merging):
         scores, types = (file.setting(KEY + key, np.ndarray) for key in ("scores", "token_type"))
         if not len(scores) == len(types) == self.size:
             raise file.fault("has a vocabulary whose parts differ in length")
-        self._ranks = np.where((types == NORMAL) & np.isfinite(scores), -scores, np.inf).tolist()
+        self._ranks = np.where(
+            (types == NORMAL) & np.isfinite(scores), -scores.astype(float), np.inf
+        ).tolist()
         self._opening = " " * file.setting(f"{KEY}add_space_prefix", bool, True)
 
     def _spell(self, text: str) -> list[int]:

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 import vocant
@@ -47,3 +48,23 @@ def test_parts_of_the_wrong_generation_are_refused_by_both_names(released, oute)
 def test_a_language_that_the_release_lacks_is_refused(release, speaker_path):
     with pytest.raises(VocantError, match="German"):
         release.tts.say("Guten Tag", voice=speaker_path, language="de")
+
+
+@pytest.mark.parametrize("release", ["0.3"], indirect=True)
+def test_what_cannot_be_spelled_is_reported_and_stops_nothing(release, speaker_path, caplog):
+    speech = release.tts.say("ー。\n\nの。", voice=speaker_path, language="ja")
+    assert speech.words[-1].end > speech.words[-1].start
+    assert "no spelling for 'ー'" in caplog.text
+
+
+@pytest.mark.parametrize("release", ["0.2", "1.0"], indirect=True)
+def test_a_seeded_stream_is_the_same_however_far_others_step_it(release, speaker_path, monkeypatch):
+    def heard():
+        chunks = release.tts.stream(f"{TEXT} So, now.", voice=speaker_path, seed=0, speed=1.2)
+        return np.concatenate([chunk.samples for chunk in chunks])
+
+    alone, step, rng = heard(), release.tts.family.scheduler.step, np.random.default_rng(0)
+    monkeypatch.setattr(
+        release.tts.family.scheduler, "step", lambda: [step() for _ in range(rng.integers(200))]
+    )
+    assert np.array_equal(heard(), alone)

@@ -21,7 +21,6 @@ from vocant.weights.vocabulary import Piece, Vocabulary
 
 FRAME_RATE = 75
 FRAMING = ("im_start", "im_end", "text_start", "text_end", "audio_start", "audio_end")
-DURATION = re.compile(r"t_(\d{1,3}\.\d\d)")
 
 
 class Dialect(ABC):
@@ -31,18 +30,15 @@ class Dialect(ABC):
     features: ClassVar[tuple[str, ...]] = ()
     code_opening: ClassVar[tuple[str, ...]] = ()
     context: ClassVar[int] = 4_096  # tokens that it was trained on
-    punctuates: ClassVar[bool] = True
 
     def __init__(self, vocabulary: Vocabulary, codebook: int) -> None:
         """Raises KeyError for a token that the vocabulary lacks."""
         self.vocabulary, marks = vocabulary, vocabulary.marks
-        self.mark = {name: marks[name] for name in (*FRAMING, *self.own_marks, "t_0.00")}
+        self.mark = {name: marks[name] for name in (*FRAMING, *self.own_marks)}
         self.end, self.newline = self.mark[self.own_marks[0]], vocabulary.encode("\n")[-1]
         self.codes = [[marks[f"{level}{n}"] for n in range(codebook)] for level in self.levels]
-        self.values = [[marks[f"{name}_{n}"] for n in range(101)] for name in self.features]
-        self.seconds = {
-            marks[n]: float(found[1]) for n in marks if (found := DURATION.fullmatch(n))
-        }
+        self.values = [_numbered(marks, f"{name}_") for name in self.features]
+        self.seconds = _numbered(marks, "t_")
 
     @abstractmethod
     def spell(self, spoken: Sequence[str], written: Sequence[Word]) -> Spelling: ...
@@ -80,13 +76,14 @@ class Dialect(ABC):
         return tokens + closing, tokens.index(mark["audio_start"]) + 2
 
     def _entry(self, entry: Entry) -> list[Piece]:
-        if (duration := self.vocabulary.marks.get(f"t_{entry.seconds:.2f}")) is None:
+        stated = self.vocabulary.marks.get(f"t_{entry.seconds:.2f}")
+        if stated is None and entry.seconds > max(self.seconds.values()):
             raise VocantError(
                 f"the voice has a word of {entry.seconds} s, longer than the model can state"
             )
         return [
-            "\n", *self.heading(entry.word), duration,
-            *(tokens[value] for tokens, value in zip(self.values, entry.features, strict=True)),
+            "\n", *self.heading(entry.word), stated or _nearest(self.seconds, entry.seconds),
+            *map(_nearest, self.values, entry.features),
             *(self.mark[name] for name in self.code_opening),
             *(tokens[code] for tokens, code in zip(cycle(self.codes), entry.codes)), self.end,
         ]  # fmt: skip
@@ -96,7 +93,7 @@ class Bare(Dialect):
     """0.1's and 0.2's. TEXT: word[text_sep]word ENTRY: word[t_0.08][code_start][257][code_end]"""
 
     name, own_marks = "0.2", ("code_end", "code_start", "text_sep")
-    code_opening, punctuates = ("code_start",), False
+    code_opening = ("code_start",)
 
     def spell(self, spoken: Sequence[str], written: Sequence[Word]) -> Spelling:
         return spelling.romanised(spoken)
@@ -171,10 +168,24 @@ class Featured(Dialect):
 
     def example(self, speaker: Speaker) -> tuple[list[int], int]:
         (tokens, given), marks = super().example(speaker), self.vocabulary.marks
-        values = (each[value] for each, value in zip(self.values, speaker.features, strict=True))
+        values = map(_nearest, self.values, speaker.features)
         overall = marks["global_features_start"], *values, marks["global_features_end"]
         tokens[given:given] = *overall, self.newline
         return tokens, given
+
+
+def _numbered(marks: dict[str, int], prefix: str) -> dict[int, float]:
+    """Each token whose name is the prefix and a number, with that number."""
+    name = re.compile(rf"{prefix}(\d{{1,3}}(\.\d\d)?)")
+    if not (
+        found := {n: float(match[1]) for x, n in marks.items() if (match := name.fullmatch(x))}
+    ):
+        raise KeyError(f"{prefix}...")
+    return found
+
+
+def _nearest(numbered: dict[int, float], value: float) -> int:
+    return min(numbered, key=lambda token: abs(numbered[token] - value))
 
 
 def _separated(dialect: Dialect, speaker: Speaker, words: list[str], mark: int) -> list[Piece]:

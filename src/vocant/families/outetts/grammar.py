@@ -26,7 +26,7 @@ class OuteGrammar:
         self._codes = [{token: n for n, token in enumerate(level)} for level in dialect.codes]
         frames = [round(seconds * FRAME_RATE) for seconds in dialect.seconds.values()]
         self._durations = Choices(network, list(dialect.seconds), frames)
-        self._features = [Choices(network, tokens) for tokens in dialect.values]
+        self._features = [Choices(network, list(tokens)) for tokens in dialect.values]
         first, *upper = dialect.codes
         self._upper = [Choices(network, tokens) for tokens in upper]
         # 0.3 writes no space after its last word, and goes straight on to a new line.

@@ -27,7 +27,7 @@ class OuteTts:
         self.codec, self.sample_rate, self.hop = vocoder.decoder, shape.sample_rate, shape.frame
         self.dialect = dialect = release.dialect_in(model.source, model.vocabulary, shape.size)
         self.languages: Sequence[str] = release.languages
-        self.punctuates, self.scheduler = dialect.punctuates, model.scheduler
+        self.scheduler = model.scheduler
         self._voices = Voices(model, dialect, vocoder)
         self._grammar = OuteGrammar(dialect, model.network)
 
@@ -46,7 +46,8 @@ class OuteTts:
             return voice
         spelling = self.dialect.spell(take.spoken, take.written)
         codes, sound = self._frames(take.codes), partial(self._decoded, take.codes)
-        speaker = speaker_from(self.dialect, spelling, take.spans, codes, sound, take.language)
+        speech = codes, sound, self.sample_rate, take.language
+        speaker = speaker_from(self.dialect, spelling, take.spans, *speech)
         return self.dialect.adopt(speaker) if speaker else voice
 
     def sound_of(self, voice: Speaker) -> Floats:
@@ -57,7 +58,7 @@ class OuteTts:
 
     def renderer(self, voice: Speaker, live: bool) -> Renderer:
         if not live:
-            return lambda take, finished: self._decoded(take.codes if finished else [])
+            return lambda take, finished: (self._decoded(take.codes if finished else []), finished)
         windows = Windows(self.codec, list(self._frames(voice.codes)))
         return lambda take, finished: windows(self._frames(take.codes), finished)
 

@@ -6,7 +6,7 @@ word before it if the release knows punctuation, and for the rest of a word that
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cache
 from importlib.util import find_spec
@@ -16,6 +16,7 @@ from typing import Any, TypeAlias
 from anyascii import anyascii
 
 from vocant.errors import VocantError
+from vocant.text.notices import log
 from vocant.text.segments import spoken_form
 from vocant.text.words import PAUSES, Word, is_pause, read_words
 from vocant.voices.speakers import letters_of
@@ -31,9 +32,7 @@ PLAIN_MARKS = str.maketrans(
 
 def romanised(spoken: Sequence[str]) -> Spelling:
     """0.1's and 0.2's: a to z, by uroman, whose digits for Chinese numerals became English."""
-    return [
-        _in_letters(item if item.isascii() else _uroman().romanize_string(item)) for item in spoken
-    ]
+    return [_in_letters(item, _by_uroman) for item in spoken]
 
 
 def punctuated(spoken: Sequence[str], written: Sequence[Word]) -> Spelling:
@@ -46,7 +45,7 @@ def punctuated(spoken: Sequence[str], written: Sequence[Word]) -> Spelling:
         last = max((at for at, item in enumerate(items, 1) if not is_pause(item)), default=0)
         for item in items[:last]:
             _append(spelling, item * is_pause(item))
-            spelling.append(_in_letters(anyascii(item)))
+            spelling.append(_in_letters(item, anyascii))
         # What is written tells an ellipsis from a comma, and what is spoken an initial from an end.
         marks = [mark for mark in closing if mark == QUOTE or (items[last:] and is_pause(mark))]
         _append(spelling, "".join(marks if set(marks) - {QUOTE} else items[last:] + marks))
@@ -58,7 +57,8 @@ def as_written(spoken: Sequence[str], written: Sequence[Word]) -> Spelling:
     """1.0's: ordinary text. A word that is not read as it is written comes as it is read."""
     spelling: Spelling = []
     for text, items in _by_written_word(spoken, written):
-        if (bare := _bare(text)) and bare == _bare("".join(items)):
+        said = sum(not is_pause(item) for item in items)  # more than is written, if it is spelled
+        if 0 < said <= len(re.findall(r"\w+", text)) and _bare(text) == _bare("".join(items)):
             spelling += [[_tidied(text)], *([] for _ in items[1:])]
             if is_pause(items[-1]) and spelling[-len(items)][0][-1].isalnum():  # as after a heading
                 _append(spelling, items[-1])
@@ -106,10 +106,20 @@ def _append(spelling: Spelling, marks: str) -> None:
         words[-1] += marks
 
 
-def _in_letters(text: str) -> list[str]:
+def _in_letters(item: str, romanise: Callable[[str], str]) -> list[str]:
     """Digits become English with no space put around them, as upstream: 一直 is "onezhi"."""
-    spelled = re.sub(r"\d+", lambda digits: " ".join(spoken_form(read_words([digits[0]]))), text)
-    return [letters for part in re.split(r"[\s,./\\_-]", spelled) if (letters := letters_of(part))]
+    text = item if item.isascii() else romanise(item)
+    text = re.sub(r"\d+", lambda digits: " ".join(spoken_form(read_words([digits[0]]))), text)
+    words = [letters for part in re.split(r"[\s,./\\_-]", text) if (letters := letters_of(part))]
+    if not words and not is_pause(item):
+        log.warning("this model has no spelling for %r, which is left out", item)
+    return words
+
+
+def _by_uroman(text: str) -> str:
+    """It fails on 分之 ("parts in") with no number after it, and leaves lone jamo as they are."""
+    parts = re.split("(?<=分)(?=之)", text)
+    return anyascii(" ".join(map(_uroman().romanize_string, parts)))
 
 
 def _bare(text: str) -> str:

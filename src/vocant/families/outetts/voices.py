@@ -71,11 +71,11 @@ class Voices:
 
     def _encoded(self, cloned: Path) -> Path:
         """A cloned voice as a speaker file for this model, which is made once."""
-        dialect = self._dialect
+        dialect, rate = self._dialect, self._codec.sample_rate
         if (path := library.encoding_of(cloned, self._vocoder.source, dialect.name)).exists():
             return path
         recording = library.read_recording(cloned)
-        samples = louder = resampled(recording.samples, library.RATE, self._codec.sample_rate)
+        samples = louder = resampled(recording.samples, library.RATE, rate)
         if isinstance(dialect, Featured):
             louder = samples * min(DAC_GAIN, DAC_PEAK / max(float(np.abs(samples).max()), 1e-9))
         written = [word for word in recording.words for _ in word.spoken]
@@ -83,7 +83,9 @@ class Voices:
         spans = [(round(a * FRAME_RATE), round(b * FRAME_RATE)) for a, b in recording.spans]
         codes = self._vocoder.encoder().encode(louder)
         spans[-1] = spans[-1][0], len(codes)
-        speaker = speaker_from(dialect, spelling, spans, codes, lambda: samples, recording.language)
+        speaker = speaker_from(
+            dialect, spelling, spans, codes, lambda: samples, rate, recording.language
+        )
         with replacing(path) as draft:
             draft.write_text(speaker_json(speaker), encoding="ascii")
         return path
@@ -91,7 +93,7 @@ class Voices:
 
 def speaker_from(
     dialect: Dialect, spelling: Spelling, spans: Sequence[tuple[int, int]],
-    codes: Codes, sound: Callable[[], Floats], language: str,
+    codes: Codes, sound: Callable[[], Floats], rate: int, language: str,
 ) -> Speaker:  # fmt: skip
     """`spans` are each spoken item's frames. Silence goes to the word after it, as upstream."""
     timed: list[tuple[str, int, int]] = []
@@ -101,14 +103,10 @@ def speaker_from(
         if timed:
             timed[-1] = *timed[-1][:2], end
     samples = sound() if dialect.features else None
-    hop = 0 if samples is None else -(-len(samples) // max(1, len(codes)))
+    hop = rate // FRAME_RATE
 
     def features(start: int, end: int) -> tuple[int, ...]:
-        return (
-            ()
-            if samples is None
-            else features_of(samples[start * hop : end * hop], hop * FRAME_RATE)
-        )
+        return () if samples is None else features_of(samples[start * hop : end * hop], rate)
 
     entries, first, longest = [], 0, max(dialect.seconds.values())
     for word, start, end in timed:

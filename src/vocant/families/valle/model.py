@@ -39,7 +39,6 @@ def prompt_from(samples: Floats, codes: Codes, frames: int) -> Codes:
 
 class Valle:
     languages: Sequence[str] = ("en",)
-    punctuates = True
     packs = False
 
     def __init__(self, file: ModelFile, engine: Engine, encoder: Callable[[], Encoder]) -> None:
@@ -125,10 +124,10 @@ class Valle:
     def renderer(self, voice: Codes, live: bool) -> Renderer:
         return partial(self._render, voice)
 
-    def _render(self, voice: Codes, take: Take, finished: bool) -> Floats:
+    def _render(self, voice: Codes, take: Take, finished: bool) -> tuple[Floats, bool]:
         if not finished:
-            return np.empty(0, np.float32)
-        return self.codec.decode(self.writer.complete(take, self._cue(take, voice)))
+            return np.empty(0, np.float32), False
+        return self.codec.decode(self.writer.complete(take, self._cue(take, voice))), True
 
     def _cue(self, take: Take, voice: Codes) -> Cue:
         return speaking(voice, entries_of(tuple(take.spoken), self.design.accent))

@@ -38,7 +38,8 @@ def speaker_of(data: Dataset, item: int, dialect: Dialect) -> Speaker:
     ends[ends < ends[-1]] -= LEAD
     spans = list(zip(np.minimum(edges[:-1], ends).clip(0).tolist(), ends.tolist(), strict=True))
     spelling, sound = dialect.spell(utterance.spoken, ()), partial(data.samples, utterance.frames)
-    return speaker_from(dialect, spelling, spans, data.codes(utterance.frames), sound, "en")
+    codes = data.codes(utterance.frames)
+    return speaker_from(dialect, spelling, spans, codes, sound, data.shape.sample_rate, "en")
 
 
 class OuteLesson(Lesson):
