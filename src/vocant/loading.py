@@ -2,7 +2,6 @@
 
 import os
 from functools import cache, partial
-from pathlib import Path
 from typing import TypeAlias
 
 from vocant.backends.devices import open_engine
@@ -57,8 +56,7 @@ def load(
 
 
 def _outetts(model: LanguageModel, vocoder: Vocoder) -> Synthesizer:
-    files = [each for each in (model.source, vocoder.source) if isinstance(each, Path)]
-    return Synthesizer(OuteTts(model, vocoder), files)
+    return Synthesizer(OuteTts(model, vocoder), [model.source, vocoder.source])
 
 
 def _vocoder(source: Source, threads: int | None, device: str | None) -> Vocoder:

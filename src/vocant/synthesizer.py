@@ -24,8 +24,9 @@ if TYPE_CHECKING:
 class Synthesizer:
     """A loaded model. Threads may share one, and their texts then share its batch."""
 
-    def __init__(self, family: Family[Any], files: Sequence[Path] = ()) -> None:
-        self.family, self.files = family, files
+    def __init__(self, family: Family[Any], sources: Sequence[Path | str] = ()) -> None:
+        """`sources` are its files, or say where its parts run."""
+        self.family, self.sources = family, sources
 
     @property
     def sample_rate(self) -> int:
@@ -69,7 +70,7 @@ class Synthesizer:
         from vocant.narration.commission import Commission
 
         return Commission(
-            source, output, [*self.files, options.get("voice"), options.get("lexicon")],
+            source, output, [*self.sources, options.get("voice"), options.get("lexicon")],
             title=title, author=author, cover=cover,
             subtitles=subtitles, sample_rate=sample_rate, work=work,
         ).carry_out(self, **options)  # fmt: skip

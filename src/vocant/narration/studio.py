@@ -65,8 +65,8 @@ class Narrator:
 
 def model_identity(tts: Synthesizer) -> str:
     """By its files' contents, since training writes new weights under an old name."""
-    digests = []
-    for path in tts.files:
+    digests = [source for source in tts.sources if isinstance(source, str)]
+    for path in (source for source in tts.sources if isinstance(source, Path)):
         with path.open("rb") as file:
             digests.append(hashlib.file_digest(file, "sha256").hexdigest())
     return _digest(digests)
