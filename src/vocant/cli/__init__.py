@@ -4,23 +4,26 @@ import logging
 import os
 import signal
 import sys
-from importlib import import_module
-from pkgutil import iter_modules
 from typing import NoReturn
 
 import click
 
+from vocant.cli.codes import decode, encode
+from vocant.cli.models import convert, models, pack
+from vocant.cli.narrate import narrate
+from vocant.cli.normalize import normalize
+from vocant.cli.process import process
+from vocant.cli.say import say
+from vocant.cli.serve import serve
+from vocant.cli.training import evaluate, prepare, train
+from vocant.cli.voices import clone, voices
 from vocant.errors import VocantError
-
-MODULES = [import_module(f"{__name__}.{module.name}") for module in iter_modules(__path__)]
 
 
 @click.group(
     commands=[
-        x
-        for module in MODULES
-        for x in vars(module).values()
-        if isinstance(x, click.Command) and x.name not in ("list", "show", "export", "remove")
+        *(say, narrate, serve, normalize, process, clone, voices, models, convert, pack),
+        *(encode, decode, prepare, train, evaluate),
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
