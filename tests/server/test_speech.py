@@ -12,6 +12,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from vocant.decoding.sampling import Sampling
+from vocant.remote.relay import Relay
 from vocant.server.schema import Settings
 
 TEXT = "Good morning. It costs $5."
@@ -99,6 +100,12 @@ def test_a_malformed_body_is_a_400_in_openais_form(served, body):
     response = served.http.post("/v1/audio/speech", content=body, headers=headers)
     assert response.status_code == 400
     assert response.json()["error"].keys() == {"message", "type", "param", "code"}
+
+
+def test_a_setting_that_a_remote_model_lacks_is_a_400(served, oute_tts, monkeypatch):
+    monkeypatch.setattr(oute_tts.family, "scheduler", Relay(server=None, width=1))
+    response = served.speak(model="oute", loop_window=5)
+    assert (response.status_code, response.json()["error"]["param"]) == (400, "loop_window")
 
 
 def test_what_other_clients_send_is_taken(served):

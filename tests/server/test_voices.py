@@ -14,7 +14,7 @@ def listed(served, **options):
     return {voice["id"]: voice["models"] for voice in voices if voice["name"] == voice["id"]}
 
 
-@pytest.mark.parametrize("kind", ["wav", "m4a", "aac", "mp3"])
+@pytest.mark.parametrize("kind", ["wav", "m4a", "aac", "mp3", "flac", "opus"])
 def test_a_voice_is_created_used_and_deleted(served, builtin, quick_cloning, tmp_path, kind):
     (speech := builtin.say("Good morning.")).save(path := tmp_path / f"clip.{kind}")
 
@@ -34,14 +34,19 @@ def test_a_voice_is_created_used_and_deleted(served, builtin, quick_cloning, tmp
 
 
 @pytest.mark.parametrize(
-    ("name", "size", "status", "param"),
+    ("name", "clip", "status", "param"),
     [
-        ("me", 100, 400, "audio_sample"), ("../me", 100, 400, "name"), ("female", 100, 409, "name"),
-        ("en_male_2", 100, 409, "name"), ("me", 10 * 2**20 + 1, 413, "audio_sample"),
+        ("me", b"RIFF and no more", 400, "audio_sample"),
+        ("me", b"#EXTM3U", 400, "audio_sample"),
+        ("me", bytes(10 * 2**20 + 1), 413, "audio_sample"),
+        ("../me", b"RIFF", 400, "name"),
+        ("female", b"RIFF", 409, "name"),
+        ("en_male_2", b"RIFF", 409, "name"),
     ],
-)  # fmt: skip
-def test_a_bad_upload_is_refused(served, own_voices, name, size, status, param):
-    files = {"audio_sample": ("clip.wav", bytes(size))}
+    ids=range(6),
+)
+def test_a_bad_upload_is_refused(served, own_voices, name, clip, status, param):
+    files = {"audio_sample": ("clip.wav", clip)}
     response = served.http.post("/v1/audio/voices", data={"name": name}, files=files)
     error = response.json()["error"]
     assert (response.status_code, error["param"]) == (status, param)

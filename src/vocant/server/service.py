@@ -18,7 +18,7 @@ from vocant.server.errors import RefusalError, blaming, failure
 from vocant.server.events import Piece
 from vocant.server.metrics import Metrics
 from vocant.server.models import Model, model_for
-from vocant.server.schema import Settings
+from vocant.server.schema import PASSED_ON, Settings
 from vocant.speech import Speech
 from vocant.text.languages import language_code
 from vocant.text.suitability import require_language
@@ -105,10 +105,7 @@ class Service:
         except RefusalError:
             raise
         except Exception as error:
-            # A whole text was judged before any work, but an arriving one is as it is spoken.
-            if isinstance(error, VocantError) and isinstance(text, ArrivingText):
-                raise RefusalError(400, str(error)) from error
-            raise failure(error) from error
+            raise _explained(error, text) from error
 
 
 def _chunks(model: Model, settings: Settings, text: Text) -> Generator[Speech]:
@@ -123,6 +120,16 @@ def _chunks(model: Model, settings: Settings, text: Text) -> Generator[Speech]:
             require_language(language_code(settings.language), model.family.languages)
     with blaming("input"):
         return cast(Generator[Speech], model.tts.stream(text, **options))
+
+
+def _explained(error: Exception, text: Text) -> RefusalError:
+    """Whose fault it is that a speech broke off."""
+    if isinstance(error, VocantError):
+        if (subject := str(error).partition(" ")[0]) in PASSED_ON:  # a llama-server lacks some
+            return RefusalError(400, str(error), subject)
+        if isinstance(text, ArrivingText):  # which, unlike a whole one, is judged as it is spoken
+            return RefusalError(400, str(error))
+    return failure(error)
 
 
 async def alongside(main: Coroutine[Any, Any, None], side: Coroutine[Any, Any, None]) -> None:

@@ -20,11 +20,15 @@ from vocant.server.service import Served, Service
 from vocant.text.languages import language_code
 from vocant.voices import cloning, library
 
-# A client's name for its file is never used. libsndfile recognises the other formats itself.
+# How each kind of file starts. A client's name for its file is never used.
 SIGNATURES = {
-    rb"\x1a\x45\xdf\xa3": ".webm",
-    rb"(?s)....ftyp": ".mp4",
-    rb"\xff[\xf0\xf1\xf8\xf9]": ".aac",
+    ".wav": rb"RIFF",
+    ".flac": rb"fLaC",
+    ".ogg": rb"OggS",
+    ".webm": rb"\x1a\x45\xdf\xa3",
+    ".mp4": rb"(?s)....ftyp",
+    ".aac": rb"\xff[\xf0\xf1\xf8\xf9]",
+    ".mp3": rb"ID3|\xff[\xe2-\xff]",
 }
 
 router = APIRouter(tags=["Voices"])
@@ -96,7 +100,10 @@ def _check(request: VoiceRequest, service: Service) -> None:
 
 
 def _clone(recording: bytes, request: VoiceRequest, transcriber: str) -> str:
-    suffix = next((x for start, x in SIGNATURES.items() if re.match(start, recording)), ".wav")
+    suffix = next((x for x, start in SIGNATURES.items() if re.match(start, recording)), None)
+    if not suffix:
+        message = f"the recording is none of {', '.join(SIGNATURES)}"
+        raise RefusalError(400, message, "audio_sample")
     text, language = request.text.strip() or None, request.language or None
     with TemporaryDirectory(prefix="vocant-") as folder:
         (path := Path(folder, f"recording{suffix}")).write_bytes(recording)
