@@ -88,3 +88,13 @@ def test_a_failure_reaches_its_own_client_only_and_is_logged_without_text(
     logged = Discreet().format(caplog.records[0])
     assert "ValueError" in logged
     assert "Secret" not in logged
+
+
+def test_a_seed_gives_the_same_audio_in_a_crowd_that_streams_within_sentences(served):
+    def speak(seed):
+        text = "Good morning to you all. " + "Hello there, and goodbye again. " * 7
+        return served.speak(model="oute", input=text, seed=seed % 2).content
+
+    alone = [speak(0), speak(1)]
+    with ThreadPoolExecutor(4) as clients:
+        assert set(clients.map(speak, range(4))) == set(alone)
