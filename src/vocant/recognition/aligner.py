@@ -45,8 +45,9 @@ class Aligner:
         labels = np.array([self._letters[letter] for letter in "|".join(words).upper() + "|"])
         states = forced_path(scores, labels)
         if judged:
-            self._require_match(scores, labels, states)
-            self._require_every_word(scores[: int(verbatim * RATE / HOP)], states)
+            emitted = np.where(states % 2, labels[(states - 1) // 2], BLANK)
+            self._require_match(scores, len(labels), emitted)
+            self._require_every_word(scores[: int(verbatim * RATE / HOP)], emitted)
 
         # Odd states are letters, and the path never goes back.
         firsts = np.array([0, *accumulate(len(word) + 1 for word in words)])
@@ -70,12 +71,11 @@ class Aligner:
             parts.append(logits[0, start - first :][:WINDOW].log_softmax(-1))
         return torch.cat(parts).cpu().numpy()
 
-    def _require_match(self, scores: Floats, labels: NDArray[Any], states: NDArray[Any]) -> None:
-        emitted = np.where(states % 2, labels[(states - 1) // 2], BLANK)
+    def _require_match(self, scores: Floats, letters: int, emitted: NDArray[Any]) -> None:
         costs = scores.max(1) - scores[np.arange(len(scores)), emitted]
         by_second = np.convolve(costs, np.ones(second := RATE // HOP))[second // 2 :]
         if (
-            costs.sum() > SPARE_COST + MOST_COST_PER_LETTER * len(labels)
+            costs.sum() > SPARE_COST + MOST_COST_PER_LETTER * letters
             or by_second.max() > MOST_COST_PER_SECOND
         ):
             worst = int(by_second.argmax())
@@ -86,13 +86,14 @@ class Aligner:
                 f"which sounds like {heard.replace('|', ' ').strip().lower()!r}"
             )
 
-    def _require_every_word(self, scores: Floats, states: NDArray[Any]) -> None:
+    def _require_every_word(self, scores: Floats, emitted: NDArray[Any]) -> None:
         """A word that is heard where the path holds no letter at all is missing from the text."""
         heard, gap = scores.argmax(1), self._letters["|"]
         for is_word, run in groupby(np.flatnonzero(heard != BLANK), lambda at: heard[at] != gap):
             frames = list(run)
             letters = [self._names[label] for label, _ in groupby(heard[frames])]
-            if is_word and len(letters) > 2 and np.sum(states[frames] % 2) <= 1:
+            written = emitted[max(0, frames[0] - SPREAD) : frames[-1] + 1 + SPREAD]
+            if is_word and len(letters) > 2 and np.isin(written, [BLANK, gap]).all():
                 raise VocantError(
                     f"the transcript lacks a word near {frames[0] * HOP / RATE:.0f} s, "
                     f"which sounds like {''.join(letters).lower()!r}"
