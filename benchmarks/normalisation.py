@@ -1,40 +1,54 @@
 """Compare the English readings with an outside set of cases, and list those that differ.
 
-    python benchmarks/normalisation.py CASES --part second
+    python benchmarks/normalisation.py CASES
 
-CASES is NeMo-text-processing's tests/nemo_text_processing/en/data_text_normalization. Its lines
-of `written~spoken` are split by a hash into a first and a second half. One file, the part called
-"choices", gives several right readings for each case.
+CASES is a file of JSON lines, each with the fields of `Case`, or NeMo-text-processing's folder
+tests/nemo_text_processing/en/data_text_normalization.
 """
 
 import argparse
-import hashlib
+import json
 import logging
 import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from anyascii import anyascii
 
 from vocant.text.segments import spoken_form
 from vocant.text.words import read_words
 
-CHOICES = "normalize_with_audio"
+
+class Case(NamedTuple):
+    kind: str
+    written: str
+    readings: list[str]  # each of which is right
+    before: str = ""  # the rest of its sentence, which is read but not compared
+    after: str = ""
+
+    def spoken(self) -> str:
+        span = range(len(self.before), len(self.before + self.written))
+        words = read_words([self.before + self.written + self.after])
+        return " ".join(spoken_form(word for word in words if word.offset in span))
 
 
-def cases(folder: Path) -> Iterator[tuple[str, str, str, list[str]]]:
-    """Yield each case's part, kind, text and right readings."""
+def listed_cases(path: Path) -> Iterator[Case]:
+    for line in path.read_text(encoding="utf-8").splitlines():
+        yield Case(**json.loads(line))
+
+
+def nemo_cases(folder: Path) -> Iterator[Case]:
     for path in sorted(folder.glob("test_cases_*.txt")):
         kind, text = path.stem.removeprefix("test_cases_"), path.read_text(encoding="utf-8")
-        if kind == CHOICES:
+        if kind == "normalize_with_audio":  # which gives several readings for each case
             for case in re.split(r"(?m)^~", text)[1:]:
                 written, *readings = case.splitlines()
-                yield "choices", kind, written, readings
-            continue
-        for written, spoken in re.findall(r"(?m)^(.*?)~(.*)$", text):
-            odd = hashlib.sha256(written.encode()).digest()[0] % 2
-            yield "first" if odd else "second", kind, written, [spoken]
+                yield Case(kind, written, readings)
+        else:
+            for written, spoken in re.findall(r"(?m)^(.*?)~(.*)$", text):
+                yield Case(kind, written, [spoken])
 
 
 def letters(text: str) -> str:
@@ -45,21 +59,19 @@ def letters(text: str) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("cases", type=Path)
-    parser.add_argument("--part", choices=["first", "second", "choices"], default="first")
-    arguments = parser.parse_args()
+    path = parser.parse_args().cases
     logging.disable()
     totals, agreed = Counter[str](), Counter[str]()
-    for part, kind, written, readings in cases(arguments.cases):
-        if part != arguments.part:
-            continue
-        spoken = " ".join(spoken_form(read_words([written])))
-        totals[kind] += 1
-        agreed[kind] += (same := letters(spoken) in map(letters, readings))
+    for case in nemo_cases(path) if path.is_dir() else listed_cases(path):
+        spoken = case.spoken()
+        totals[case.kind] += 1
+        agreed[case.kind] += (same := letters(spoken) in map(letters, case.readings))
         if not same:
-            print(f"{kind}: {written}\n    theirs: {' | '.join(readings)}\n    ours:   {spoken}")
+            print(f"{case.kind}: {case.before[-40:]}[{case.written}]{case.after[:30]}")
+            print(f"    theirs: {' | '.join(case.readings)}\n    ours:   {spoken}")
     for kind, total in totals.items():
-        print(f"{kind:24} {agreed[kind]:3} of {total:3}")
-    print(f"{'all':24} {agreed.total():3} of {totals.total():3}")
+        print(f"{kind:24} {agreed[kind]:4} of {total:4}")
+    print(f"{'all':24} {agreed.total():4} of {totals.total():4}")
 
 
 if __name__ == "__main__":

@@ -16,7 +16,15 @@ the 101st, 200th and 3,000,012th | the one hundred first, two hundredth and thre
 1,2,3 | one, two, three
 10k users, 1.5M, a 4K screen | ten thousand users, one point five million, a four K screen
 1.5e-3 | one point five times ten to the power of minus three
+25 000 000 trees, 1 250 000 bees | twenty five million trees, one million two hundred fifty thousand bees
+scores 12 345 678 | scores twelve three hundred forty five six hundred seventy eight
+2,50,000 and 10⁻⁴ | two hundred fifty thousand and ten to the power of minus four
+100s of DC-10s, 3x faster | hundreds of D C tens, three times faster
 # fractions and ranges
+rated 4.5/5, 130/85, 1/2 a day | rated four point five out of five, one hundred thirty over eighty five, half a day
+2004-05, 2019/20 | two thousand four to oh five, twenty nineteen to twenty
+50-50, 12-20-3 | fifty fifty, twelve twenty, three
+Luke 2:7, Rom. 8:1-4, 1:25,000 | Luke two seven, Romans eight one to four, one to twenty five thousand
 2 1/2 cups, 3/8, 1¼ | two and a half cups, three eighths, one and a quarter
 pp. 10-12, 10–20% | pages ten to twelve, ten to twenty percent
 9am-5pm, 1st-3rd | nine A M to five P M, first to third
@@ -41,7 +49,13 @@ Mon., Sept. 5 | Monday, September fifth
 by oct. 9 | by October ninth
 5 may go in May. 5 stay | five may go in May. five stay
 44 BC | forty four B C
+Tue-Thu, 2 May-4 June | Tuesday to Thursday, the second of May to the fourth of June
+May 1 and 2, 8 or 9 June | May first and second, the eighth or the ninth of June
+b. 1028, r. 1066-1087 | born ten twenty eight, reigned ten sixty six to ten eighty seven
+Fri 3/14, 1/5/00, the 800s | Friday March fourteenth, January fifth two thousand, the eight hundreds
 # times
+9:05:30 pm, 12:00 noon, GMT-3 | nine oh five and thirty seconds P M, twelve noon, G M T minus three
+a 3:43.13 mile | a three forty three point one three mile
 at 3 p.m. on Monday | at three P M on Monday
 at 3 p.m. Monday | at three P M Monday
 at 3:00 p.m. Tom left | at three P M. Tom left
@@ -56,7 +70,13 @@ US$3 million | three million U S dollars
 €2 b | two billion euros
 a $5 bill | a five dollar bill
 £2.01, $0.125 | two pounds and one penny, zero point one two five dollars
+a $2 million loan, Rs. 4 lakh | a two million dollar loan, four lakh rupees
+20p, or 3s. 6d. each | twenty pence, or three shillings six pence each
 # units
+bake at 375F in seat 14C | bake at three hundred seventy five degrees Fahrenheit in seat fourteen C
+A 27" screen, 1/4" thick | A twenty seven inch screen, one quarter inch thick
+"It was a long and hard road up to 12" he said | It was a long and hard road up to twelve he said
+40 m.p.h. winds, 3m viewers | forty M P H winds, three million viewers
 5 kg, 1 kg, 5kg | five kilograms, one kilogram, five kilograms
 25℃, 98.6 °F | twenty five degrees Celsius, ninety eight point six degrees Fahrenheit
 60 km/h, 9.8 m/s² | sixty kilometers per hour, nine point eight meters per second squared
@@ -82,7 +102,15 @@ H100, XK9453, 1080p | H one hundred, X K nine four five three, ten eighty p
 1428 Elm St., Austin, TX 78701 | fourteen twenty eight Elm Street, Austin, Texas seven eight seven zero one
 905 W 3rd st, 40 NE Oak Ave | nine oh five West third Street, forty Northeast Oak Avenue
 a 403(b), a 401k | a four oh three b, a four oh one k
+PMID 204816, ISSN 0317-8471 | P M I D two zero four eight one six, I S S N zero three one seven, eight four seven one
+4000 5000 6000 7000 | four thousand five thousand six thousand seven thousand
+card 4242 4242 4242 4242 | card four two four two, four two four two, four two four two, four two four two
+555-0123 x42, room 204 | five five five, zero one two three, extension four two, room two oh four
+doi 10.1000/182 | D O I ten dot one thousand slash one eight two
+Reno, Nev., and Lee (R-Ariz.) | Reno, Nevada, and Lee R Arizona.
 # Roman numerals
+Odo II, Count of Blois | Odo the second, Count of Blois
+James I of Aragon, WWII | James the first of Aragon, World War two
 Edward VII and Louis XIV's son | Edward the seventh and Louis the fourteenth's son
 Queen Elizabeth I told Mary I would | Queen Elizabeth the first told Mary I would
 Chapter XL, World War I, (iii) | Chapter forty, World War one, three
@@ -99,7 +127,10 @@ He got a B. It was fair | He got a B. It was fair
 So do I. Tom left | So do I. Tom left
 The U.S. Army left the U.S. Then | The U S Army left the U S. Then
 Acme Inc. sells nuts, etc. Tom buys | Acme incorporated sells nuts, et cetera. Tom buys
+Lee (ed.), 2nd ed., pp 4-5 | Lee editor, second edition, pages four to five
 # initialisms
+NEC, RAF and UCLA, fyi | N E C, R A F and U C L A, F Y I
+THE RED HEN & CO | the red hen and C O
 FBI, NASA, CPUs, html | F B I, nasa, C P U's, H T M L
 IoT (so).and | I O T so. and
 OpenAI, AT&T, McDonald | Open A I, A T and T, McDonald

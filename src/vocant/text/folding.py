@@ -24,6 +24,8 @@ SPELLINGS |= {
 }
 SPELLINGS |= {"٪": "%", "٫": ".", "٬": ",", "℅": "c/o", "ʼ": "'", "ʻ": "'", "ʹ": "'", "º": "°"}
 SPELLINGS |= dict.fromkeys("「」『』«»‹›《》〈〉„", '"') | dict.fromkeys("¡¿·•・\u200b", " ")
+# Not a footnote's mark, nor the lone ² and ³ that have names of their own.
+EXPONENT = re.compile("(?:⁻|(?<=[0-9])(?![²³](?![⁰¹²³⁴-⁹])))[⁰¹²³⁴-⁹]+")
 JOINER = "\u200c"  # a part of Persian's spelling
 
 
@@ -31,6 +33,7 @@ def folded(word: str, language: str, symbols: Container[str]) -> str:
     word = unicodedata.normalize("NFC", word)
     if language == "en":
         word = re.sub(GREEK_SYMBOL, lambda letter: _greek(letter[0], symbols), word)
+        word = EXPONENT.sub(lambda power: f"^{anyascii(power[0])}", word)
     parts = []
     for foreign, run in groupby(word, lambda c: c not in symbols and _is_foreign(c, language)):
         if foreign:

@@ -29,17 +29,20 @@ def cardinal(digits: str, language: str = "en") -> str:
         return digits
     if len(digits) > (3 * len(SCALES) if language == "en" else LONGEST_CARDINAL):
         return digit_by_digit(digits, language)
-    if (number := int(digits)) < 1000 or language != "en":
+    number = int(digits)
+    if language != "en":
         # The plain rules of Chinese and Japanese write zero as a circle.
         return _spell(number, language, "cardinal" if language in ("zh", "ja") else "numbering")
+    if number < 1000:
+        return _spell(number, "en", "numbering")
     groups = []
     for scale in SCALES:
         number, group = divmod(number, 1000)
         if group:
-            groups.append(f"{_spell(group, 'en', 'numbering')} {scale}".strip())
+            groups.append(f"{_spell(group, 'en', 'numbering')} {scale}")
         if not number:
             break
-    return " ".join(reversed(groups))
+    return " ".join(reversed(groups)).rstrip()
 
 
 def ordinal(digits: str, language: str = "en") -> str:

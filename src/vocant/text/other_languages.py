@@ -80,7 +80,7 @@ def reader_of(language: str) -> Reader:
         Rule(r"\.(?=[a-z])", lambda match, at: ""),  # as in an address
         pause,
     ]
-    return Reader(partial(folded, language=language, symbols="€£¥°"), lambda character: rules)
+    return Reader(partial(folded, language=language, symbols="€£¥°"), lambda word, start: rules)
 
 
 def grouped_numbers(tokens: Iterable[Token]) -> Iterator[Token]:

@@ -41,7 +41,7 @@ def rule(pattern: str) -> Callable[[Read], Rule]:
 @dataclass(frozen=True)
 class Reader:
     fold: Callable[[str], str]  # to the characters that the rules know
-    rules: Callable[[str], Sequence[Rule]]  # those that can start at a character, in order
+    rules: Callable[[str, int], Sequence[Rule]]  # those worth trying at a place in a word, in order
 
     def read(self, tokens: Iterable[Token]) -> Iterator[tuple[Token, Spoken]]:
         place = Place(iter(tokens), self.fold)
@@ -58,12 +58,12 @@ class Reader:
         start, place.looked_around = 0, False
         while start < len(word):
             end = start + 1  # what no rule reads is silent
-            for each in self.rules(word[start]):
+            for each in self.rules(word, start):
                 if match := each.match(word, start):
                     place.move(start, match.end())
                     if (reading := each.read(match, place)) is not None:
                         spoken += reading.split()
-                        end = place.end
+                        end = max(end, place.end)
                         break
             start = end
         if spoken and max(map(len, spoken)) > LONGEST_SPOKEN:
@@ -79,13 +79,18 @@ class Place:
         self.head = self.tail = ""  # what its word has in front of it, and behind it
         self.looked_around = False
         self._tokens, self._fold = tokens, fold
+        self._previous = ""
+        self._quoting = False
         self._behind = deque([""] * REMEMBERED, REMEMBERED)
         self._ahead: deque[tuple[Token, str]] = deque()
 
     def advance(self) -> Token | None:
         if not self._ahead and not self._fetch():
             return None
+        if '"' in self.word or self.word == ".":  # which is how a paragraph ends
+            self._quoting = _leaves_quotation_open(self.word)
         self._behind += self.word[-REACH:].split(" ")
+        self._previous = self._behind[-1].lstrip(OPENERS)
         token, self.word = self._ahead.popleft()
         return token
 
@@ -97,7 +102,10 @@ class Place:
     @property
     def before(self) -> str:
         """The head, or without one the previous word: "5" for the "kg" of "5kg" and of "5 kg"."""
-        return self.head or self.behind(1)
+        if self.start:
+            return self.head or self.behind(1)
+        self.looked_around = True
+        return self._previous
 
     @property
     def earlier(self) -> str:
@@ -108,6 +116,13 @@ class Place:
     def after(self) -> str:
         """The tail, or without one the next word."""
         return self.tail or self.ahead(1)
+
+    @property
+    def in_quotation(self) -> bool:
+        """Whether a double quotation mark has been opened, and not closed."""
+        self.looked_around = True
+        front = self.word[max(0, self.start - REACH) : self.start]
+        return _leaves_quotation_open(front) if '"' in front else self._quoting
 
     def behind(self, count: int) -> str:
         return self.recent[-count].lstrip(OPENERS)
@@ -140,3 +155,8 @@ class Place:
             plain = source.isascii() and source.isprintable()
             self._ahead.append((token, source if plain else " ".join(self._fold(source).split())))
         return token is not None
+
+
+def _leaves_quotation_open(word: str) -> bool:
+    front, mark, _ = word.rpartition('"')
+    return bool(mark) and front[-1:] in ("", "(", "[", " ")

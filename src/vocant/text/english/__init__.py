@@ -1,17 +1,21 @@
 """English as a person reads it aloud: which rules are tried at a character, and in what order."""
 
+import re
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import partial
 
 from vocant.text.english import (
     abbreviations,
     amounts,
+    clock,
     dates,
     identifiers,
     letters,
     money,
+    places,
     roman,
     symbols,
+    telephones,
     units,
     web,
 )
@@ -19,18 +23,32 @@ from vocant.text.folding import folded
 from vocant.text.punctuation import pause
 from vocant.text.rules import Reader, Rule
 
+# Most numbers are a word of digits alone, at which few rules need be tried.
+PLAIN_NUMBER = re.compile(r"\d+[.,;:!?)]*")
+AT_PLAIN_NUMBER = [
+    amounts.spaced_thousands,
+    money.sign_apart,
+    dates.day,
+    telephones.spaced_group,
+    identifiers.labelled,
+    places.house_number,
+    amounts.number,
+]
 AT_DIGIT = [
     web.address,
     dates.numeric_date,
-    identifiers.telephone,
-    identifiers.local_telephone,
+    telephones.telephone,
+    telephones.local_telephone,
     identifiers.ip_address,
-    dates.duration,
-    dates.time_of_day,
+    clock.with_seconds,
+    clock.time_of_day,
+    amounts.spaced_thousands,
     money.sign_apart,
+    money.small_change,
     identifiers.version,
     dates.month_and_year,
     dates.month_and_day,
+    amounts.rating,
     amounts.fraction,
     dates.day,
     amounts.ordinal_number,
@@ -39,9 +57,11 @@ AT_DIGIT = [
     amounts.scientific,
     identifiers.tax_code,
     amounts.shortened,
-    identifiers.dialled,
+    telephones.spaced_group,
+    identifiers.labelled,
+    identifiers.hyphenated,
+    places.house_number,
     identifiers.serial,
-    identifiers.house_number,
     amounts.number,
 ]
 AT_LETTER = [
@@ -49,19 +69,20 @@ AT_LETTER = [
     money.sign_first,
     money.lone_sign,
     money.scale_after_amount,
-    dates.meridiem,
-    dates.time_zone,
+    clock.meridiem,
+    clock.time_zone,
     dates.short_name,
     abbreviations.shorthand,
-    identifiers.compass_point,
+    places.compass_point,
+    telephones.extension,
     units.shape,
     units.temperature_scale,
     units.unit,
     roman.numeral,
     roman.small_numeral,
+    places.state,
     abbreviations.abbreviation,
     abbreviations.initials,
-    identifiers.state,
     symbols.operator,
     letters.word,
 ]
@@ -70,7 +91,8 @@ AT_MARK = {
     "-": [symbols.named, symbols.hyphen, pause],
     "/": [units.per, web.address, symbols.slash],
     "~": [web.address, symbols.tilde],
-    "(": [identifiers.telephone],
+    "(": [telephones.telephone],
+    '"': [units.inch_mark],
     "'": [dates.decade, amounts.short_year],
     "&": [abbreviations.shorthand, symbols.named],
     "#": [symbols.hash_sign],
@@ -80,11 +102,13 @@ AT_MARK |= {sign: [units.unit, symbols.named] for sign in "°μΩ"}
 ELSEWHERE = [symbols.named, symbols.operator, pause]
 
 
-@cache
-def _rules_at(character: str) -> Sequence[Rule]:
-    if character.isascii() and character.isalnum():
-        return AT_DIGIT if character.isdecimal() else AT_LETTER
-    return AT_MARK.get(character, ELSEWHERE)
+def _rules_at(word: str, start: int) -> Sequence[Rule]:
+    character = word[start]
+    if not (character.isascii() and character.isalnum()):
+        return AT_MARK.get(character, ELSEWHERE)
+    if character.isalpha():
+        return AT_LETTER
+    return AT_PLAIN_NUMBER if not start and PLAIN_NUMBER.fullmatch(word) else AT_DIGIT
 
 
 ENGLISH_READER = Reader(

@@ -2,12 +2,13 @@
 
 import re
 
-from vocant.text.english.identifiers import STREETS
+from vocant.text.english.places import STREETS
 from vocant.text.english.vocabulary import (
     BEFORE_LETTER,
     bare,
+    full_stop,
     is_name,
-    opens_sentence,
+    next_word,
     table,
     words,
 )
@@ -23,16 +24,27 @@ BEFORE_NAME = table("""
     ms miz, dr doctor, prof professor, rev reverend, fr father, hon honorable, pres president,
     gov governor, sen senator, rep representative, gen general, col colonel, maj major,
     capt captain, cmdr commander, lt|lieut lieutenant, sgt sergeant, cpl corporal, pvt private,
-    adm admiral, supt superintendent, det detective, insp inspector, st saint, mt mount, ft fort
+    adm admiral, supt superintendent, det detective, insp inspector, st saint, mt mount, ft fort,
+    brig brigadier, cdr commander, pfc private first class, msgr|mgr monsignor, revd reverend,
+    rt right, amb ambassador, sts saints, ste sainte, drs doctors, wm William, geo George,
+    chas Charles, thos Thomas, jas James
 """)
 NEED_NO_STOP = words("Ms Dr Prof Capt Lt Sgt St Mt")
 BEFORE_NUMBER = table("""
     no number, nos numbers, fig figure, figs figures, vol volume, vols volumes, p page, pp pages,
     pg page, ch|chap chapter, sec|sect section, eq equation, art article, para paragraph,
     pt part, op opus, ver|v version, ext extension, tel telephone, apt apartment, ste suite,
-    rm room, ref reference, est established, c|ca circa, max maximum, min minimum, ex example
+    rm room, ref reference, est established, c|ca circa, max maximum, min minimum, ex example,
+    pop population, suppl supplement, ser series, rte route, chs chapters, eqs equations
 """)
-ALSO_WORDS = words("no fig art sect chap apt max min ex sec")
+LABELS_WITHOUT_STOP = words("p pp pg vol Vol Fig Apt Rm Ste Tel ext")
+BEFORE_YEAR = table("b born, d died, r reigned, fl flourished")
+BEFORE_VERSE = table("""
+    Gen Genesis, Ex|Exod Exodus, Lev Leviticus, Num Numbers, Deut Deuteronomy, Ps Psalm,
+    Prov Proverbs, Isa Isaiah, Jer Jeremiah, Matt Matthew, Rom Romans, Cor Corinthians,
+    Gal Galatians, Eph Ephesians, Heb Hebrews, Rev Revelation
+""")
+ALSO_WORDS = words("no fig art sect chap apt max min ex sec pop")
 BEFORE_LABEL = words("""
     see in at under the room item order serial model part page phone flight case account invoice
     ticket track issue patent reference ranked
@@ -42,25 +54,28 @@ TRAILING = table("""
     etc et cetera, jr junior, sr senior, esq esquire, inc incorporated, ltd limited,
     corp corporation, co company, bros brothers, dept department, univ university,
     assn association, govt government, misc miscellaneous, avg average, ibid ibid, al al,
+    snr senior, jnr junior, pty proprietary, pvt private, utd united, natl national,
+    intl international, mfg manufacturing, bldg building, assoc association, inst institute,
+    asst assistant, atty attorney, mts mountains, vol volume, eds editors,
     ph.d P H D, b.sc B S C, m.sc M S C
+""")
+TRAILING_WITHOUT_STOP = words("""
+    etc Jr Sr Jnr Snr Inc Ltd Pty Pvt Corp Bros Utd Dept dept Govt govt Intl Bldg Ph.D
 """)
 SHORTHAND = table("""
     w/o without, w/ with, c/o care of, and/or and or, n/a N A, i/o I O, b/c because, &c et cetera
 """)
-
-
-def full_stop(at: Place) -> str:
-    """What is heard of an abbreviation's full stop, where the next word may be a name."""
-    return " ." if opens_sentence(_next_word(at)) else ""
-
-
-def _next_word(at: Place) -> str:
-    return at.tail.strip("\"')]") or at.ahead(1)
+# In another case, these are other things.
+CLIPPED = table("""
+    pls|Pls|plz please, thx|Thx thanks, ppl people, Mk mark, WWI World War one, WWII World War two
+""")
 
 
 @rule(r"(?<![\w'])([A-Za-z]{1,6}(?:\.[A-Za-z]{1,2}(?![A-Za-z])){0,2})(?![A-Za-z'])(\.(?!\.))?")
 def abbreviation(match: Match, at: Place) -> str | None:
     written, stop = match.groups()
+    if written in CLIPPED:
+        return CLIPPED[written] + (full_stop(at) if stop else "")
     key = written.lower()
     if key in LEADING and (stop or written.istitle() or key in ("vs", "e.g", "i.e", "approx")):
         return LEADING[key]
@@ -68,16 +83,30 @@ def abbreviation(match: Match, at: Place) -> str | None:
         return STREETS[written.title()] + (full_stop(at) if stop else "")
     if key in BEFORE_NAME and (stop or written in NEED_NO_STOP) and _is_title(written, at):
         return BEFORE_NAME[key]
-    if key == "v" and stop and written == "v" and is_name(at.before):
+    if written == "v" and is_name(at.before) and (stop or is_name(at.after)):
         return "versus"
-    if key in BEFORE_NUMBER and (stop or written == "v") and _is_label(written, at):
+    if stop and (spoken := _in_citation(written, at)):
+        return spoken
+    if key in BEFORE_NUMBER and _is_label(written, bool(stop), at):
         return BEFORE_NUMBER[key]
-    if key in TRAILING and (stop or _needs_no_stop(written)) and _is_trailing(written, at):
+    if key in TRAILING and (stop or written in TRAILING_WITHOUT_STOP) and _is_trailing(written, at):
         if key != "etc" or not stop:
             return TRAILING[key] + (full_stop(at) if stop else "")
-        following = _next_word(at)
+        following = next_word(at)
         return f"et cetera {'.' if not following or bare(following)[:1].isupper() else ','}"
     return None
+
+
+def _in_citation(written: str, at: Place) -> str | None:
+    if written in BEFORE_YEAR and re.match(r"\d{3,4}\b|c\.", at.after):
+        return BEFORE_YEAR[written]
+    if written in BEFORE_VERSE and re.match(r"\d+:\d", at.after):
+        return BEFORE_VERSE[written]
+    if written in ("ed", "edn") and re.fullmatch(r"\d+(?:st|nd|rd|th)|rev\.|revised", at.before):
+        return f"edition{full_stop(at)}"
+    if written.lower() == "ed" and at.tail.startswith(")"):
+        return "editor"
+    return "edited by" if written == "ed" and is_name(at.after) else None
 
 
 def _is_street(written: str, at: Place) -> bool:
@@ -98,9 +127,12 @@ def _is_title(written: str, at: Place) -> bool:
     return (written.istitle() or in_any_case) and is_name(at.after)
 
 
-def _is_label(written: str, at: Place) -> bool:
-    if at.word[at.end - 1] != ".":
-        return at.tail[:1].isdecimal() and not at.head
+def _is_label(written: str, stop: bool, at: Place) -> bool:
+    if not stop:
+        if written == "v":
+            return at.tail[:1].isdecimal() and not at.head
+        sure = written in LABELS_WITHOUT_STOP and not (at.head or at.tail)
+        return sure and at.ahead(1)[:1].isdecimal() and not at.before.isdecimal()
     if written.isupper() and len(written) == 1:
         return False  # an initial
     if written in ALSO_WORDS and not (at.tail or _expects_label(at)):
@@ -113,12 +145,10 @@ def _expects_label(at: Place) -> bool:
     return bracketed or not at.before or at.before.lower() in BEFORE_LABEL or is_name(at.before)
 
 
-def _needs_no_stop(written: str) -> bool:
-    return written in ("etc", "Jr", "Sr", "Inc", "Ltd", "Corp", "Bros", "Dept", "govt", "Ph.D")
-
-
 def _is_trailing(written: str, at: Place) -> bool:
-    return at.before == "et" if written.lower() == "al" else written not in ("CO", "SR", "co")
+    return (
+        at.before == "et" if written.lower() == "al" else written not in ("CO", "SR", "SNR", "co")
+    )
 
 
 @rule(r"(?<![\w'])(?:(?:[A-Za-z]\.)+[A-Za-z](?!\w)(?:\.?('s)\b|(\.(?!\.)))?|[A-Z](\.)(?![.\da-z]))")

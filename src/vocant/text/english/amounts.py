@@ -2,36 +2,63 @@
 
 import re
 
-from vocant.text.english.dates import in_pair, month_of
-from vocant.text.english.units import opens_with_unit
-from vocant.text.english.vocabulary import SCALES, bare, is_plural, table, words
+from vocant.text.english.dates import YEAR, month_of, spell_year
+from vocant.text.english.units import is_counted, opens_with_unit
+from vocant.text.english.vocabulary import SCALES, bare, digit_groups, is_plural, table, words
 from vocant.text.numbers import cardinal, digit_by_digit, ordinal, year
 from vocant.text.rules import Match, Place, rule
 
-INTEGER = r"(?:[1-9]\d{0,2}(?:[,_]\d{3}){1,30}(?!\d)|\d++)"
+GROUPED = r"[1-9]\d{0,2}(?:[,_]\d{3}){1,30}|[1-9]\d?(?:,\d\d){1,3},\d{3}"  # or as in India
+INTEGER = rf"(?:(?:{GROUPED})(?!\d)|\d++)"
 NUMBER = rf"(?:{INTEGER}(?:\.\d++)?|\.\d++)"
 LONGEST_COUNT = 9  # digits without commas; a longer run is more often someone's number
 SHORT_SCALES = table("k thousand, m|mn|mm million, b|bn billion, t|tn trillion")
-BEFORE_YEAR = words("in since until till during circa year early late mid the ad spring summer")
+BEFORE_YEAR = words(
+    "in since until till during circa year early late mid the ad a.d. c. spring summer"
+)
+BEFORE_YEAR |= words("b. d. r. fl.")
 BEFORE_COUNT = words("about around over nearly almost than approximately exactly only all page")
+RATED = words("star stars rating rated points score scored scores it")
 OPERATORS = words("+ = * × ÷")
 ERAS = words("AD BC CE BCE A B")
 PARTS = {"2": ("half", "halves"), "4": ("quarter", "quarters")}
 
 
 def spell_number(written: str) -> str:
-    whole, point, decimals = re.sub("[,_]", "", written).partition(".")
+    whole, point, decimals = _ungrouped(written).partition(".")
     spoken = digit_by_digit(whole) if whole[:1] in ("", "0") else cardinal(whole)
     return f"{spoken} point {digit_by_digit(decimals)}" if point else spoken
 
 
+def _ungrouped(written: str) -> str:
+    return written.replace(",", "").replace("_", "")
+
+
+@rule(r"(?<![^ (])\d{1,3}(?=[.,;:!?)]*$)")
+def spaced_thousands(match: Match, at: Place) -> str | None:
+    """One group of "25 000 000". Without a group of zeros, they may as well be several numbers."""
+    digits = match[0]
+    if digits != "000" and (at.tail or len(following := at.ahead(1)) < 3 or following[0] > "9"):
+        return None
+    earlier, later = digit_groups(at)
+    if not re.fullmatch(
+        r"(?=.* 000)[1-9]\d{0,2}(?: \d{3}){1,3}", " ".join([*earlier, digits, *later])
+    ):
+        return None
+    return cardinal(digits + "000" * len(later)) if int(digits) else ""
+
+
 @rule(rf"({INTEGER})(?i:st|nd|rd|th)(s)?(?![A-Za-z])")
 def ordinal_number(match: Match, at: Place) -> str | None:
-    return (
-        None
-        if match[1].startswith("00")
-        else ordinal(re.sub("[,_]", "", match[1])) + (match[2] or "")
-    )
+    return None if match[1].startswith("00") else ordinal(_ungrouped(match[1])) + (match[2] or "")
+
+
+@rule(r"(?<![\d/.])(\d\d?(?:\.\d\d?)?)/(5|10|100)(?![\w/]|\.\d)")
+def rating(match: Match, at: Place) -> str | None:
+    score, best = match.groups()
+    if "." not in score and not {bare(at.after).lower(), at.before.lower().rstrip(":")} & RATED:
+        return None
+    return f"{spell_number(score)} out of {cardinal(best)}"
 
 
 @rule(r"(?<![\d/.])([1-9]\d{0,3})/([1-9]\d{0,3})((?i:st|nd|rd|th))?s?(?![\d/]|\.\d|[A-Za-z])")
@@ -39,11 +66,15 @@ def fraction(match: Match, at: Place) -> str | None:
     above, below, suffix = match.groups()
     if match[0] in ("24/7", "9/11", "50/50", "20/20"):
         return f"{cardinal(above)} {cardinal(below)}"
-    if len(above) == 4 and len(below) != 3 and "1100" <= above < "2100":
-        return None  # a season, as in 2019/20
-    rated = below in ("5", "10") and bare(at.after) in ("stars", "rating", "points")
-    if rated or (above == below and not suffix):
-        return f"{cardinal(above)} out of {cardinal(below)}"
+    if not suffix and above != "1":
+        if any(len(part) == 4 and not part.endswith("00") for part in (above, below)):
+            return None  # a season or a law, as in 2019/20 and 2016/679
+        if above == below:
+            return f"{cardinal(above)} out of {cardinal(below)}"
+        if int(above) > int(below) > 10:  # "120/80"
+            return f"{cardinal(above)} over {cardinal(below)}"
+    if match[0] == "1/2" and at.after in ("a", "an", "the") and not at.before.isdecimal():
+        return "half"
     one, many = PARTS.get(below) or (ordinal(below), f"{ordinal(below)}s")
     if below == "1":
         one = many = "over one"
@@ -70,7 +101,7 @@ def shortened(match: Match, at: Place) -> str | None:
 
 @rule(r"(?<![\w.'])'(\d\d)(?![\w'])")
 def short_year(match: Match, at: Place) -> str:
-    return in_pair(match[1])
+    return spell_year(match[1])
 
 
 @rule(rf"({INTEGER}(?:\.\d+)?|(?<![\w.])\.\d+)('s\b)?")
@@ -79,6 +110,8 @@ def number(match: Match, at: Place) -> str:
 
 
 def _spell(written: str, at: Place) -> str:
+    if len(written) == 2 and written[0] == "0" and re.search(rf"\b{YEAR}[-/]$", at.head):
+        return spell_year(written)  # "2006-07"
     if len(written) < 3 or not written.isdecimal() or written[0] == "0":
         return spell_number(written)
     if len(written) == 4 and _is_year(written, at):
@@ -100,7 +133,9 @@ def _is_year(digits: str, at: Place) -> bool:
     dated = month_of(cue) or (re.match(r"\d\d?\D*$", cue) and month_of(at.earlier))
     if dated or cue in BEFORE_YEAR or bare(following) in ERAS:
         return True
-    return digits >= "1100" and cue not in BEFORE_COUNT and not _is_counted(at)
+    in_range = re.match(rf"-{YEAR}", at.tail) or re.fullmatch(f"{YEAR}-", at.head)
+    likely = digits >= "1100" or bool(in_range)
+    return likely and cue not in BEFORE_COUNT and not _is_counted(at)
 
 
 def _following(at: Place) -> str:
@@ -110,4 +145,4 @@ def _following(at: Place) -> str:
 
 def _is_counted(at: Place) -> bool:
     following = _following(at)
-    return following[:1].isalpha() and (is_plural(following) or opens_with_unit(following))
+    return following[:1].isalpha() and is_counted(following)

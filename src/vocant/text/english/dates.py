@@ -1,9 +1,9 @@
-"""Dates, years, decades and times of day."""
+"""Dates, years and decades."""
 
 import re
 from collections.abc import Sequence
 
-from vocant.text.english.vocabulary import MONTHS, WEEKDAYS, bare, ends_in_number, is_name, words
+from vocant.text.english.vocabulary import MONTHS, WEEKDAYS, bare, is_plural, words
 from vocant.text.numbers import cardinal, ordinal, year
 from vocant.text.rules import Match, Place, rule
 
@@ -12,15 +12,25 @@ MONTH_NAMES["sept"] = "September"
 WEEKDAY_NAMES = {day[:3]: day for day in WEEKDAYS}
 WEEKDAY_NAMES |= {"Tues": "Tuesday", "Thur": "Thursday", "Thurs": "Thursday"}
 ALSO_WORDS = words("jan mar may march sun sat wed mon")
-MERIDIEM = r"(?i:[ap]\.?m)(?![A-Za-z])"
+YEAR = r"(?:1\d|20)\d\d"
 DAY = r"(?:[12]\d|3[01]|0?[1-9])"
-BEFORE_DATE = words(f"on due until since before after dated {' '.join(WEEKDAYS).lower()}")
+ANY_DAY = rf"{DAY}(?:st|nd|rd|th)?"
+BEFORE_DATE = words("on due until since before after dated")
+BETWEEN_DAYS = words("and or to through until & -")
 BEFORE_DECADE = words("the early mid late his her my your our their roaring and or to")
 BEFORE_DURATION = words("in for after every within about under over took takes wait timeout of")
 
 
 def month_of(word: str) -> str | None:
     return MONTH_NAMES.get(word.strip(".-/").lower())
+
+
+def is_calendar_name(word: str) -> bool:
+    return word[:1].isupper() and bool(month_of(word) or _is_weekday(word))
+
+
+def _is_weekday(word: str) -> bool:
+    return (name := word.rstrip(".,")) in WEEKDAY_NAMES or name.title() in WEEKDAYS
 
 
 def spell_date(order: str, fields: Sequence[str]) -> str | None:
@@ -35,7 +45,16 @@ def spell_date(order: str, fields: Sequence[str]) -> str | None:
 
 
 def spell_year(digits: str) -> str:
+    if digits == "00":
+        return year("2000")
     return in_pair(digits) if len(digits) == 2 else year(digits)
+
+
+def in_pairs(digits: str) -> str:
+    """Three or four digits, as of a house: "nine oh five"."""
+    if digits.endswith("000"):
+        return cardinal(digits)
+    return f"{cardinal(digits[:-2])} {'hundred' if digits[-2:] == '00' else in_pair(digits[-2:])}"
 
 
 def in_pair(digits: str) -> str:
@@ -65,7 +84,7 @@ def month_and_year(match: Match, at: Place) -> str | None:
 
 @rule(r"(?<![\d/])(\d\d?)/(\d\d?)(?![\d/])")
 def month_and_day(match: Match, at: Place) -> str | None:
-    if at.before.lower().rstrip(".,") not in BEFORE_DATE or at.after == "of":
+    if not (at.before.lower() in BEFORE_DATE or _is_weekday(at.before)) or at.after == "of":
         return None  # a fraction
     return spell_date("dm" if int(match[1]) > 12 else "md", match.groups())
 
@@ -73,16 +92,33 @@ def month_and_day(match: Match, at: Place) -> str | None:
 @rule(rf"(?<![\w.,:])({DAY})(?i:st|nd|rd|th)?(?![.,:]?\d|%)(?:-(?=[A-Za-z])|(?=(-{DAY})(?!\d)))?")
 def day(match: Match, at: Place) -> str | None:
     digits, until = match.groups()  # "3-5 May"
-    before = at.earlier if at.head[:1].isdecimal() and at.head[-1] == "-" else at.before
-    # A full stop after a month's whole name ends a sentence.
-    if (name := month_of(before)) and before.title() != f"{name}.":
+    if _follows_month(at):
         return None if at.tail[:1].isalpha() else ordinal(digits)
-    month = at.ahead(1) if until else at.after
-    if not (month[:1].isalpha() and month_of(bare(month))):
+    if at.tail and at.tail != until:
+        distance = 0
+    elif not at.tail and at.ahead(1) in BETWEEN_DAYS and re.fullmatch(ANY_DAY, at.ahead(2)):
+        distance = 3
+    else:
+        distance = 1
+    month = at.ahead(distance) if distance else at.tail
+    if not (month[:1].isalpha() and month_of(name := bare(month))):
         return None
-    if bare(month) in ALSO_WORDS and not re.match(r"\d{4}", at.ahead(1 if at.tail else 2)):
+    if name in ALSO_WORDS and not re.match(r"\d{4}", at.ahead(distance + 1)):
         return None  # "5 may go"
-    return _without_second_article(f"the {ordinal(digits)}{'' if until else ' of'}", at)
+    last = not until and distance < 3
+    return _without_second_article(f"the {ordinal(digits)}{' of' if last else ''}", at)
+
+
+def _follows_month(at: Place) -> bool:
+    before = at.before
+    if at.head.endswith("-") and at.head[0].isdecimal():  # "May 3-5"
+        before = at.earlier
+    elif at.head.endswith("-") and re.fullmatch(ANY_DAY, at.earlier) and not at.tail:
+        return False  # "5 June-7 July"
+    elif before in BETWEEN_DAYS and re.fullmatch(ANY_DAY, at.earlier):  # "May 3 and 5"
+        before = "" if is_plural(at.after) or month_of(bare(at.after)) else at.behind(3)
+    # A full stop after a month's whole name ends a sentence.
+    return bool(name := month_of(before)) and before.title() != f"{name}."
 
 
 def _without_second_article(spoken: str, at: Place) -> str:
@@ -97,65 +133,39 @@ def short_name(match: Match, at: Place) -> str | None:
     if not name or len(name) == len(short):
         return None
     after_day = re.fullmatch(r"\d\d?(?:st|nd|rd|th)?[-/]?", at.before)
-    sure = after_day or (short.lower() not in ALSO_WORDS and not short.islower())
+    sure = after_day or (short.lower() not in ALSO_WORDS and short.istitle())
     if stop and not (sure or short.istitle()):
         is_word = short in ("mar", "sun", "sat", "wed")  # which may end a sentence
         return name if not is_word and at.after[:1].isdecimal() else None
-    following = at.after.lstrip("-/") if at.tail != "," else at.ahead(1)
-    dated = following[:1].isdecimal() or month_of(following) or bare(following) in WEEKDAY_NAMES
-    if not (sure or dated or (stop and following[:1].islower())):  # "Sat. morning"
+    following = at.after.lstrip("-/'") if at.tail != "," else at.ahead(1)
+    dated = following[:1].isdecimal() or is_calendar_name(bare(following))
+    if not (
+        sure or dated or is_calendar_name(at.head.rstrip("-")) or (stop and following[:1].islower())
+    ):  # "Sat. morning"
         return None
     return f"{name} ." if stop and not dated and not following[:1].islower() else name
 
 
-@rule(r"(?<![\w.,])(')?((?:1\d|20)?[1-9]0|[12]\d00|00)'?s\b")
+@rule(r"(?<![\w.,])(')?(\d{2,4})'?s\b")
 def decade(match: Match, at: Place) -> str | None:
+    """Or any other number in the plural, as in "100s of B-52s"."""
     elided, digits = match.groups()
-    if len(digits) == 2 and not elided and "'" not in match[0]:
+    if re.fullmatch(r"[A-Z]+-", at.head):
+        return _plural(in_pairs(digits) if len(digits) > 2 else cardinal(digits))
+    if digits in ("10", "100", "1000") and at.after == "of":
+        return _plural(cardinal(digits).removeprefix("one "))
+    if not re.fullmatch(r"(?:1\d|20)?[1-9]0|[12]\d00|00|[1-9]\d0", digits):
+        return None
+    if len(digits) < 4 and not elided and "'" not in match[0]:
         cue = at.before.lower().rstrip("-")
         paired = cue.endswith("0s") and len(cue) > 3
-        if not (paired or cue in BEFORE_DECADE or (digits >= "70" and cue not in BEFORE_DURATION)):
+        late = len(digits) == 2 and digits >= "70" and cue not in BEFORE_DURATION
+        if not (paired or late or cue in BEFORE_DECADE):
             return None  # seconds
-    spoken = "two thousand" if digits == "00" else year(digits)
-    return spoken[:-1] + "ies" if spoken.endswith("y") else spoken + "s"
+    return _plural(year("2000" if digits == "00" else digits))
 
 
-@rule(r"(?<![\d:])(\d\d?):([0-5]\d):([0-5]\d)(?!:?\d)")
-def duration(match: Match, at: Place) -> str:
-    hours, minutes, seconds = (
-        f"{cardinal(count)} {unit}{'' if int(count) == 1 else 's'}"
-        for count, unit in zip(match.groups(), ["hour", "minute", "second"], strict=True)
-    )
-    return f"{hours} {minutes} and {seconds}"
-
-
-@rule(r"(?<![\d:.])([01]?\d|2[0-4])([:.])([0-5]\d)(?!:?\d)")
-def time_of_day(match: Match, at: Place) -> str | None:
-    hour, mark, minute = match.groups()
-    if (mark == "." or minute == "00") and re.match(MERIDIEM, at.after):
-        return cardinal(hour) + ("" if minute == "00" else f" {in_pair(minute)}")
-    if mark == ".":
-        return None
-    if minute == "00":
-        on_dial = 0 < int(hour) <= 12 and bare(at.after) not in ("hrs", "hours")
-        return cardinal(hour) + (" o'clock" if on_dial else " hundred")
-    return f"{cardinal(hour)} {in_pair(minute)}"
-
-
-@rule(r"(?i)([ap])(\.?)m(?![A-Za-z'])(\.(?!\.))?")
-def meridiem(match: Match, at: Place) -> str | None:
-    letter, dotted, stop = match.groups()
-    if not (dotted or ends_in_number(at.before)):
-        return None
-    if stop and dotted:
-        following = at.after.strip("\"')") or at.ahead(1)
-        dated = bare(following) in (*WEEKDAYS, *MONTHS, "Eastern", "Central", "Pacific")
-        zone = is_name(following) and bare(following).isupper()
-        stop = not following or (bare(following)[:1].isupper() and not (dated or zone))
-    return f"{letter.upper()} M{' .' if stop else ''}"
-
-
-@rule(r"(?:[ecmp][sd]t|gmt|utc|cet)\b")
-def time_zone(match: Match, at: Place) -> str | None:
-    timed = ends_in_number(at.before) or re.search(rf"{MERIDIEM}\.?$", at.before)
-    return " ".join(match[0].upper()) if timed else None
+def _plural(spoken: str) -> str:
+    if spoken.endswith("y"):
+        return f"{spoken[:-1]}ies"
+    return spoken + ("es" if spoken.endswith("x") else "s")

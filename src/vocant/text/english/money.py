@@ -4,7 +4,14 @@ import re
 from typing import NamedTuple
 
 from vocant.text.english.amounts import INTEGER, NUMBER, SHORT_SCALES, spell_number
-from vocant.text.english.vocabulary import SCALES, bare, ends_in_number, table
+from vocant.text.english.vocabulary import (
+    SCALES,
+    bare,
+    describes_noun,
+    ends_in_number,
+    full_stop,
+    table,
+)
 from vocant.text.numbers import cardinal
 from vocant.text.rules import Match, Place, rule
 
@@ -26,8 +33,11 @@ CURRENCIES = {
         US$|USD U_S_dollar U_S_dollars cent cents, CNY|RMB yuan yuan,
         C$|CA$|CAD Canadian_dollar Canadian_dollars cent cents, R$ real reais,
         A$|AU$|AUD Australian_dollar Australian_dollars cent cents, CHF Swiss_franc Swiss_francs,
-        NZ$ New_Zealand_dollar New_Zealand_dollars cent cents,
-        HK$ Hong_Kong_dollar Hong_Kong_dollars cent cents
+        NZ$|NZD New_Zealand_dollar New_Zealand_dollars cent cents,
+        S$|SGD Singapore_dollar Singapore_dollars cent cents, MX$|MXN Mexican_peso Mexican_pesos,
+        NT$ Taiwan_dollar Taiwan_dollars, SEK Swedish_krona Swedish_kronor, ZAR rand rand,
+        NOK Norwegian_krone Norwegian_kroner, DKK Danish_krone Danish_kroner, PLN zloty zlotys,
+        HK$|HKD Hong_Kong_dollar Hong_Kong_dollars cent cents
     """).items()
 }
 SIGNS = "".join(sign for sign in CURRENCIES if len(sign) == 1)
@@ -72,9 +82,28 @@ def scale_after_amount(match: Match, at: Place) -> str | None:
     """In "$5 million" the unit is spoken with the second word."""
     if at.head or not _is_scale(match[0]) or not at.before[-1:].isdecimal():
         return None
-    if not (sign := re.match(rf"\W?({SIGN})", at.before) or re.fullmatch(f"({SIGN})", at.earlier)):
+    if sign := re.match(rf"\W?({SIGN})", at.before):
+        article = at.earlier
+    elif sign := re.fullmatch(rf"({SIGN})\.?", at.earlier):
+        article = at.behind(3)
+    else:
         return None
-    return f"{_scale(match[0])} {CURRENCIES[sign[1]].many}"
+    currency = CURRENCIES[sign[1]]
+    return f"{_scale(match[0])} {currency.one if describes_noun(article, at) else currency.many}"
+
+
+@rule(r"(?<![\w.,-])([1-9]\d?)(p\b(?!\.\w)|[sd]\b\.?)")
+def small_change(match: Match, at: Place) -> str | None:
+    """Britain's "50p", and its old "£1 2s. 6d."."""
+    count, coin = match[1], match[2][0]
+    follows_sum = re.fullmatch(r"£[\d,]+|\d\d?s\.,?", at.before)
+    if coin == "s" and (follows_sum or (match[2] == "s." and re.match(r"\d\d?d\b", at.after))):
+        name = "shilling" if count == "1" else "shillings"
+    elif (coin == "p" and not at.before.isdecimal()) or (coin == "d" and follows_sum):
+        name = "penny" if count == "1" else "pence"
+    else:
+        return None
+    return f"{cardinal(count)} {name}{full_stop(at) if match[2].endswith('.') else ''}"
 
 
 def _is_scale(word: str) -> bool:
@@ -90,7 +119,7 @@ def _spell(currency: Currency, amount: list[str | None], at: Place) -> str:
     number = spell_number((amount[0] or "") + (amount[1] or ""))
     if not (scale or at.tail) and at.ahead(1)[:1].isalpha() and _is_scale(bare(at.ahead(1))):
         return number
-    describes = at.before.lower() in ("a", "an") and not at.tail  # "a $5 bill"
+    describes = describes_noun(at.before, at)
     name = currency.one if describes or (whole == "1" and not scale) else currency.many
     change = decimals.rstrip("0").ljust(2, "0")
     if scale or len(change) > 2 or (change != "00" and not currency.cent):

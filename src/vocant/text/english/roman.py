@@ -1,6 +1,6 @@
 """Roman numerals, which are told from words and initials by the word in front."""
 
-from vocant.text.english.vocabulary import is_name, opens_sentence, words
+from vocant.text.english.vocabulary import bare, is_name, opens_sentence, words
 from vocant.text.numbers import cardinal, ordinal
 from vocant.text.rules import Match, Place, rule
 
@@ -8,15 +8,22 @@ NUMERAL = "M{0,3}(?:C[MD]|D?C{0,3})(?:X[CL]|L?X{0,3})(?:I[XV]|V?I{0,3})"
 VALUES = dict(zip("IVXLCDM", [1, 5, 10, 50, 100, 500, 1000], strict=True))
 NUMBERED = words("""
     act appendix article book bowl canto chapter class figure grade level no number part phase
-    psalm scene section series stage table tier title type vol volume war year episode
+    psalm scene section series stage table tier title type vol volume war year episode mk
 """)
+IN_ORDER = words("century dynasty olympiad")
 RULERS = words("king queen pope emperor empress tsar czar kaiser sultan pharaoh prince duke")
+RULERS |= words("count earl baron lord shah caliph patriarch elector margrave archduke")
+# These do not follow the pronoun "I".
+AFTER_NUMERAL = words("of in at on to from with by for as is has")
 REGNAL_NAMES = words("""
     Albert Alexander Alfonso Amenhotep Anne Benedict Boniface Carlos Catherine Charles Christian
     Clement Constantine Cyrus Darius David Edward Elizabeth Felipe Ferdinand Francis Frederick
     George Gregory Gustav Harald Henri Henry Innocent Isabella Ivan James John Joseph Julius Leo
     Leopold Louis Ludwig Mary Mehmed Napoleon Nicholas Otto Paul Peter Philip Pius Ptolemy
-    Ramesses Ramses Richard Robert Sixtus Thutmose Urban Victor Wilhelm William
+    Ramesses Ramses Richard Robert Sixtus Thutmose Urban Victor Wilhelm William Abdullah Adrian
+    Afonso Ahmed Amadeus Andrew Antiochus Baldwin Basil Carl Casimir Conrad Edmund Eric Friedrich
+    Gustaf Haakon Harold Hassan Heinrich Honorius Justinian Karl Magnus Manuel Margaret Maximilian
+    Michael Mohammed Muhammad Murad Olaf Pedro Rama Rudolf Selim Sigismund Stephen Theodosius
 """)
 
 
@@ -32,6 +39,8 @@ def numeral(match: Match, at: Place) -> str | None:
         return None if pronoun or letter else cardinal(value) + ending
     if small and _is_heading(letters, at):
         return cardinal(value)
+    if small and not at.tail and len(letters) > 1 and bare(at.ahead(1)).lower() in IN_ORDER:
+        return ordinal(value)
     if small and _is_regnal(letters, at):
         return f"the {ordinal(value)}{ending}"
     named = name.isalpha() and is_name(name)
@@ -50,12 +59,22 @@ def _is_regnal(numeral: str, at: Place) -> bool:
         return False
     titled = at.earlier.lower() in RULERS
     if len(numeral) > 1:  # or an heir, as in "John Smith III"
-        return titled or at.before.title() in REGNAL_NAMES or at.earlier in REGNAL_NAMES
+        known = at.before.title() in REGNAL_NAMES or at.earlier in REGNAL_NAMES
+        return titled or known or _title_follows(at)
     if not (titled or at.before in REGNAL_NAMES):
         return False
     if at.tail == "." and not opens_sentence(at.ahead(1)):
         return titled  # or it is an initial
-    return titled or numeral != "I" or bool(at.tail) or at.earlier in ("of", "under", "by")
+    if titled or numeral != "I" or at.tail or at.earlier in ("of", "under", "by"):
+        return True
+    return at.ahead(1) in AFTER_NUMERAL or at.ahead(1).startswith("(")
+
+
+def _title_follows(at: Place) -> bool:
+    """As in "Odo II, Count of Blois" and "Odo II of Blois"."""
+    if at.tail:
+        return at.tail == "," and bare(at.ahead(1)).lower() in RULERS
+    return at.ahead(1) == "of" and is_name(at.ahead(2))
 
 
 @rule(r"(?<![\w.'])(?:i{2,3}|iv|vi{2,3}|ix|xi{2,3}|(?<=\()(?:i|vi|xi)(?=\)))(?![\w'])")

@@ -2,8 +2,16 @@
 
 import re
 
+from vocant.text.english.dates import YEAR, is_calendar_name
 from vocant.text.english.units import UNITS
-from vocant.text.english.vocabulary import bare, ends_in_number, opens_with_number, table
+from vocant.text.english.vocabulary import (
+    SCALES,
+    bare,
+    ends_in_number,
+    is_name,
+    opens_with_number,
+    table,
+)
 from vocant.text.rules import Match, Place, rule
 
 NAMES = table("""
@@ -25,21 +33,36 @@ def named(match: Match, at: Place) -> str | None:
 
 @rule(r"(?<!-)-(?!-)")
 def hyphen(match: Match, at: Place) -> str | None:
+    if is_calendar_name(at.before) and _is_later_date(at):
+        return "to"
     if not opens_with_number(at.after) or at.after.startswith("("):
         return None
     if not at.head[-1:].isalnum() and at.head[-1:] not in ("%", ".", "°", ")") and at.tail:
         return "minus"
+    if at.head in ("GMT", "UTC"):
+        return "minus"
+    if at.before in SCALES:
+        return "to"
     if at.head[-1:].isalpha() and at.head[0].isalpha() and len(at.head) > 4:
         return None  # "COVID-19"
     if _in_equation(at):
         return "minus"
     if at.tail.count("-") or at.head.count("-") > at.head.startswith("-"):
-        return None  # "1-2-3"
+        return "," if re.search(r"(?<!\d)[2-9]0$", at.head) else None  # "30-4" is not 34
+    if at.head.isdecimal() and at.head == at.tail.rstrip(".,;:)"):
+        return None  # "50-50"
     if re.match(r"\d/\d", at.tail) and at.head.isdecimal():
         return None  # "2-1/2"
     measured = at.before in UNITS and ends_in_number(at.earlier)
     measured |= at.before[:1].isdecimal() and at.before.lstrip("0123456789.") in UNITS
     return "to" if measured or re.search(QUANTITY_END, at.before) else None
+
+
+def _is_later_date(at: Place) -> bool:
+    """As after the hyphens of "May-June" and "5 May-7 June"."""
+    if at.after.isdecimal() and at.earlier.isdecimal():
+        return is_calendar_name(bare(at.ahead(1 if at.tail else 2)))
+    return is_calendar_name(bare(at.after))
 
 
 def _in_equation(at: Place) -> bool:
@@ -60,18 +83,26 @@ def operator(match: Match, at: Place) -> str | None:
         return "to the power of"
     if sign == "x" and at.before in UNITS and ends_in_number(at.earlier):
         return "by" if opens_with_number(at.after) else None
-    if sign == ":" and len(at.head) == 2 and re.match(r"[0-5]\d\b", at.tail):
-        return ""  # minutes and seconds, and no ratio
+    if sign == ":" and at.head[-1:].isdecimal():
+        return "to" if _is_ratio(at) else ""
+    if sign in "xX" and re.fullmatch(r"[\d.]+", at.head) and not at.tail.strip(".,;:!?)"):
+        return "by" if not at.tail and opens_with_number(at.ahead(1)) else "times"
     if sign == "*" and len(at.before) == 1 and at.before.isalpha() and at.after[:1].isalnum():
         return "times"
     between_numbers = at.before[-1:].isdecimal() and opens_with_number(at.after)
-    if not between_numbers or (sign == ":" and not at.head):
+    if not between_numbers or sign == ":":
         return None
     if sign in "xX":
         if at.head == "0":
             return None  # hexadecimal
         return "times" if _in_equation(at) else "by"
-    return {"*": "times", ":": "to"}.get(sign, "to the power of")
+    return "times" if sign == "*" else "to the power of"
+
+
+def _is_ratio(at: Place) -> bool:
+    """And not minutes and seconds, chapter and verse, or volume and pages."""
+    timed = len(at.head) == 2 and re.match(r"[0-5]\d\b(?!,\d)", at.tail)
+    return not (timed or re.match(r"\d+-\d", at.tail) or is_name(at.earlier))
 
 
 @rule("#+")
@@ -94,8 +125,10 @@ def tilde(match: Match, at: Place) -> str | None:
 def slash(match: Match, at: Place) -> str:
     if at.head.endswith("<") or at.tail.startswith(">") or len(match[0]) > 1:
         return ""
+    if re.fullmatch(YEAR, at.head) and (later := re.match(r"\d{4}\b|\d\d\b(?!/)", at.tail)):
+        return "to" if str(int(at.head) + 1).endswith(later[0]) else "slash"  # a season
     is_sum = not at.head and ends_in_number(at.before) and opens_with_number(at.after)
-    return "divided by" if is_sum and not re.fullmatch(r"(?:19|20)\d\d", at.before) else "slash"
+    return "divided by" if is_sum and not re.fullmatch(YEAR, at.before) else "slash"
 
 
 @rule(r"(?<!\.)\.(?=[A-Za-z\d])")

@@ -2,7 +2,15 @@
 
 import re
 
-from vocant.text.english.vocabulary import bare, ends_in_number, table, words
+from vocant.text.english.vocabulary import (
+    bare,
+    describes_noun,
+    ends_in_number,
+    is_name,
+    is_plural,
+    table,
+    words,
+)
 from vocant.text.numbers import cardinal
 from vocant.text.rules import Match, Place, rule
 
@@ -38,8 +46,8 @@ UNITS = {
 } | table("""
     in inch, ft foot, yd|yds yard, mi mile, nmi nautical mile, ha hectare, ac acre,
     sqft square foot, oz ounce, lb|lbs pound, Kg|KG|kgs kilogram, Km|KM|kms kilometer, t ton,
-    mcg microgram, gal gallon, qt quart, pt point, tsp teaspoon, tbsp|Tbsp tablespoon, cc C C,
-    sec|secs second, min|mins minute, h|hr|hrs hour, d day, wk|wks week, mo|mos month,
+    mcg microgram, gal gallon, qt quart, pt point, tsp teaspoon, tbsp|Tbsp|tbs|Tbs tablespoon,
+    cc C C, sec|secs second, min|mins minute, h|hr|hrs hour, d day, wk|wks week, mo|mos month,
     y|yr|yrs year, mph|MPH mile per hour, kph|kmh kilometer per hour, kn|kt|kts knot,
     mpg mile per gallon, rpm|RPM revolution per minute, bpm|BPM beat per minute,
     fps|FPS frame per second, psi pound per square inch, ppm part per million, dpi dot per inch,
@@ -48,25 +56,37 @@ UNITS = {
     mbps megabit per second, hz hertz, khz|KHz kilohertz, mhz megahertz, ghz gigahertz,
     kw kilowatt, kwh kilowatt hour, hp horsepower, cal calorie, kcal kilocalorie, dB decibel,
     Nm newton meter, hPa hectopascal, atm atmosphere, mmHg millimeter of mercury, px pixel,
-    MP megapixel, dL|dl deciliter, deg|° degree, °C degree Celsius, °F degree Fahrenheit,
+    ppb part per billion, bhp brake horsepower, kVA kilovolt amp, mbar millibar, lm lumen,
+    kDa kilodalton, mSv millisievert, Mt megaton, ly light year, ct carat, pts point, pcs piece,
+    pkg package, doz dozen, sqm square meter, MP megapixel, dL|dl deciliter,
+    deg|° degree, °C degree Celsius, °F degree Fahrenheit,
     °K|K kelvin, °N degree north, °S degree south, °E degree east, °W degree west
 """)
 del UNITS["F"], UNITS["B"]  # "98F" is no capacitance, and "7B" is billions
 PLURALS = table("foot feet, inch inches, horsepower horsepower, kelvin kelvin, C C")
 NEED_NO_NUMBER = words("kg km cm mg ml mL lb lbs oz mph kph kWh kHz MHz GHz Mbps °C °F °")
-ONLY_ATTACHED = words("in d y t ac mo pt")  # with a space they are other things
+ONLY_ATTACHED = words("in d y t ac mo pt ly ct")  # with a space they are other things
 SELDOM_UNITS = words("A K N J Ah Pa MP")  # "4A", "4K", "Chapter 2 Ah"
-WITH_FULL_STOP = words("in ft yd mi oz lb lbs gal qt tsp tbsp sec min mins hr hrs yr yrs")
+WITH_FULL_STOP = words(
+    "in ft yd mi oz lb lbs gal qt tsp tbsp tbs pkg doz sec min mins hr hrs yr yrs"
+)
 PERIODS = words("second minute hour day night week month year person head share unit user gallon")
 POWERS = table("²|2 square, ³|3 cubic")
 LENGTHS = words("m mm cm km ft in mi yd s")
+BEFORE_TEMPERATURE = words("to at of about around above below reach reached hit")
+IN_MILLIONS = words("people users viewers copies units shares tons tonnes visitors years dollars")
 SHAPES = table("sq square, cu cubic, fl fluid")
-UNIT = r"°[CFKNSEW](?![A-Za-z])|°|[A-Za-zμΩ]{1,5}(?![A-Za-z]|'[a-z])"
+UNIT = r"°[CFKNSEW](?![A-Za-z])|°|[A-Za-zμΩ]{1,5}(?![A-Za-z]|'[a-z]|\.[a-z]\.)"
 
 
 def opens_with_unit(text: str) -> bool:
     symbol = "°" if text.startswith("°") else bare(text)
     return symbol in UNITS and symbol not in ONLY_ATTACHED and symbol not in SELDOM_UNITS
+
+
+def is_counted(word: str) -> bool:
+    """Whether a number in front of it is a quantity."""
+    return is_plural(word) or opens_with_unit(word)
 
 
 def plural(name: str) -> str:
@@ -82,6 +102,8 @@ def unit(match: Match, at: Place) -> str | None:
         return None
     if (singular := _is_singular(symbol, at)) is None:
         return None
+    if symbol == "m" and not (at.tail or power or stop) and bare(at.ahead(1)) in IN_MILLIONS:
+        return "million"
     timed = symbol == "m" and re.search(r"\dh ?\d+m|m ?\d+s", f"{at.earlier} {at.head}m{at.tail}")
     name = UNITS["min" if timed else symbol]  # "1h 30m"
     name = name if singular else plural(name)
@@ -113,7 +135,7 @@ def _is_singular(symbol: str, at: Place) -> bool | None:
     if not number:
         return False
     part = re.fullmatch(r"\d/\d+", number[1]) and not earlier.isdecimal()
-    describes = hyphenated or (earlier.lower() in ("a", "an") and not at.tail)
+    describes = hyphenated or describes_noun(earlier, at)
     return bool(describes or part or (number[1] == "1" and not re.search(r"\d-1$", amount)))
 
 
@@ -142,8 +164,13 @@ def shape(match: Match, at: Place) -> str | None:
 
 @rule(r"[CF](?![A-Za-z\d])")
 def temperature_scale(match: Match, at: Place) -> str | None:
-    after_degrees = at.before.endswith("°") or at.before in ("degrees", "degree", "deg")
-    return {"C": "Celsius", "F": "Fahrenheit"}[match[0]] if after_degrees else None
+    scale = {"C": "Celsius", "F": "Fahrenheit"}[match[0]]
+    if at.before.endswith("°") or at.before in ("degrees", "degree", "deg"):
+        return scale
+    # Unlike a seat's number, a temperature is negative, decimal or an oven's, or has a cue.
+    telling = re.fullmatch(r"-\d+|-?\d+\.\d|[1-4]\d[05]", at.head)
+    cued = at.head.isdecimal() and at.earlier in BEFORE_TEMPERATURE
+    return f"degrees {scale}" if telling or cued else None
 
 
 @rule(r"""(?<![\w.])(\d\d?)(?:'(\d\d?)(?:"|'')?(?!\w)|("|''|')(?!\w))""")
@@ -156,14 +183,26 @@ def feet_and_inches(match: Match, at: Place) -> str | None:
     else:
         names = ["foot", "inch"]
     counts = [number, inches] if inches else [number] if mark == "'" else [None, number]
+    singular = describes_noun(at.before, at)
     return " ".join(
-        f"{cardinal(count)} {name if count == '1' else plural(name)}"
+        f"{cardinal(count)} {name if singular or count == '1' else plural(name)}"
         for count, name in zip(counts, names, strict=False)
         if count
     )
 
 
+@rule(r'(?<=\d)"(?!\w)')
+def inch_mark(match: Match, at: Place) -> str | None:
+    """After a fraction, a decimal or a pair of sides."""
+    if not re.search(r"\d[/.x]\d+$", at.head) or at.in_quotation:
+        return None
+    return "inch" if re.fullmatch(r"\d/\d+", at.head) and not at.earlier.isdecimal() else "inches"
+
+
 def _closes_quotation(mark: str, at: Place) -> bool:
-    """As it does if one opened near by, or if the number is part of a name: Apollo 13."""
+    """As it does if one is open, or if the number is part of a name: Apollo 13, UTF-8."""
+    if re.search("[A-Za-z]-$", at.head):
+        return True
     near = [*at.recent, at.word[: at.start][-20:]]
-    return any(word.lstrip("([").startswith(mark) for word in near) or at.before.istitle()
+    opened = any(word.lstrip("([").startswith(mark) for word in near)
+    return (at.in_quotation if mark == '"' else opened) or is_name(at.before)

@@ -1,6 +1,9 @@
 """Classes of words that tell how a neighbour is read."""
 
 import re
+from itertools import takewhile
+
+from vocant.text.rules import Place
 
 
 def words(listing: str) -> frozenset[str]:
@@ -30,6 +33,31 @@ def opens_sentence(word: str) -> bool:
     return not word or (letters[:1].isupper() and letters.lower() in COMMON and not initial)
 
 
+def next_word(at: Place) -> str:
+    return at.tail.strip("\"')]") or at.ahead(1)
+
+
+def full_stop(at: Place) -> str:
+    """What is heard of an abbreviation's full stop, where the next word may be a name."""
+    return " ." if opens_sentence(next_word(at)) else ""
+
+
+def describes_noun(article: str, at: Place) -> bool:
+    """Whether a quantity is singular, as in "a five dollar bill"."""
+    return article.lower() in ("a", "an") and not at.tail and at.ahead(1) not in COMMON
+
+
+def digit_groups(at: Place) -> tuple[list[str], list[str]]:
+    """The numbers that only spaces part from this one: those before it, and those after."""
+    earlier = [] if at.head else [*takewhile(str.isdecimal, map(at.behind, range(1, 5)))]
+    later: list[str] = []
+    ended = bool(at.tail)
+    while not ended and len(later) < 4 and (group := GROUP.match(at.ahead(len(later) + 1))):
+        later.append(group[1])
+        ended = bool(group[2])
+    return earlier[::-1], later
+
+
 def is_plural(word: str) -> bool:
     noun = bare(word)
     regular = noun.endswith("s") and not noun.endswith(("ss", "us", "is")) and len(noun) > 3
@@ -45,6 +73,7 @@ def opens_with_number(word: str) -> bool:
 
 
 LETTERS = re.compile(r"[\"'(\[]*([A-Za-z]+)")
+GROUP = re.compile(r"(\d+)([.,;:!?)]*)$")
 SCALES = words("hundred thousand million billion trillion quadrillion lakh crore")
 MONTHS = [
     "January", "February", "March", "April", "May", "June",
@@ -65,7 +94,9 @@ BEFORE_LETTER = words("""
     appendix class exhibit figure grade group hepatitis option part plan point section series team
     type vitamin
 """)
-IRREGULAR_PLURALS = words("people men women children feet teeth mice sheep fish staff police")
+IRREGULAR_PLURALS = words(
+    "people youth personnel men women children feet teeth mice sheep fish staff police"
+)
 NO_PLURALS = words("""
     does says seems marks brings comes begins ends looks makes shows remains sometimes perhaps
     always towards afterwards onwards whereas besides

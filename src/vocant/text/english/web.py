@@ -13,6 +13,7 @@ MARKS = table("""
 """)
 ENDINGS = words("""
     com org net edu gov mil int info biz io ai co dev app me tv uk de fr ca au jp cn ru ch nl eu
+    nz za ie br kr es se pl dk fi xyz
     txt md pdf doc docx xls xlsx csv json xml html htm css js ts py rs c h cpp java sh yml yaml toml
     png jpg jpeg gif svg mp3 mp4 wav zip gz tar exe log
 """)
@@ -23,14 +24,15 @@ PATH = r"(?:[\w./\\:@?=&#%+~-]*[\w/])"
 
 
 @rule(
-    rf"(?a)(?<![\w./\\-])(?:[A-Za-z]{{2,9}}://{PATH}|(?i:www)\.{PATH}|[A-Z]:\\{PATH}?"
+    rf"(?a)(?<![\w./\\-])(?!(?:[a-z]\.){{1,3}}[a-z]\.(?!\w))"  # not "m.p.h."
+    rf"(?:(?:[A-Za-z]{{2,9}}:)?//{PATH}|10\.\d{{4,5}}/{PATH}|(?i:www)\.{PATH}|[A-Z]:\\{PATH}?"
     rf"|[\w.+&%-]{{1,64}}+@[\w-]{{1,63}}+\.(?=[A-Za-z]){PATH}"
     rf"|{HOST}\.(?:{'|'.join(sorted(ENDINGS))}|COM|ORG)(?![\w-])(?:[./:?](?=[a-z\d/]){PATH}|/)?"
-    rf"|(?:~|\.\.?)?/[A-Za-z.][\w.-]{{0,63}}+/{PATH}?|(?:~|\.\.?)/{PATH})"
+    rf"|(?:~|\.\.?)?/[A-Za-z.][\w.-]{{0,63}}+/{PATH}?|(?:~|\.\.?)/{PATH})('s\b)?"
 )
 def address(match: Match, at: Place) -> str:
-    parts = re.findall(r"[A-Za-z]+|\d+|.", match[0])
-    return " ".join(map(_part, parts, ["", *parts]))
+    parts = re.findall(r"[A-Za-z]+|\d+|.", match[0].removesuffix("'s"))
+    return " ".join(map(_part, parts, ["", *parts])) + (match[1] or "")
 
 
 def _part(part: str, previous: str) -> str:
