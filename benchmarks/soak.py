@@ -121,6 +121,7 @@ def main() -> None:
         with serving() as server:
             if given.schemathesis:
                 settings = Path(__file__).resolve().with_name("schemathesis.toml")
+                os.environ["SCHEMATHESIS_HOOKS"] = str(settings.with_name("schemathesis_hooks.py"))
                 url = f"http://127.0.0.1:{server.port}/openapi.json"
                 command = [given.schemathesis, "--config-file", settings, "run", url]
                 faults = ["schemathesis failed"] * bool(subprocess.call(command, cwd=folder))
