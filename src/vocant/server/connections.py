@@ -42,6 +42,10 @@ class Http(Impatient, H11Protocol):
             transport.abort()
         self._expect_request()
 
+    def handle_websocket_upgrade(self, event: Any) -> None:
+        _cancel(self._silence)
+        super().handle_websocket_upgrade(event)
+
     def on_response_complete(self) -> None:
         self._expect_request()
         super().on_response_complete()
@@ -55,7 +59,7 @@ class Http(Impatient, H11Protocol):
         self._silence = self.loop.call_later(limits.PATIENCE, self._drop_if_still_at, self.cycle)
 
     def _drop_if_still_at(self, cycle: object) -> None:
-        if self.cycle is cycle and self in self.connections:  # a WebSocket has left that set
+        if self.cycle is cycle:
             self.transport.abort()
 
 
