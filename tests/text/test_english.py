@@ -32,6 +32,7 @@ pp. 10-12, 10–20% | pages ten to twelve, ten to twenty percent
 1914-18, 1200-1500 kg | nineteen fourteen to eighteen, one thousand two hundred to one thousand five hundred kilograms
 a 20-year-old with COVID-19 | a twenty year old with covid nineteen
 2/5TH, 1 7/4 | two fifths, one and seven quarters
+Map 1:50000, 12/345,678 | Map one to fifty thousand, twelve slash three hundred forty five thousand six hundred seventy eight
 # years, decades and dates
 in 1066, 1905 and 2005 | in ten sixty six, nineteen oh five and two thousand five
 In 1987 prices rose | In nineteen eighty seven prices rose
@@ -62,6 +63,7 @@ at 3:00 p.m. Tom left | at three P M. Tom left
 1.05pm EST | one oh five P M E S T
 1:02:01 | one hour two minutes and one second
 Am I? I am. | Am I? I am.
+it starts at 0:04:10 | it starts at zero hours four minutes and ten seconds
 # money
 1¢, $1.50/lb | one cent, one dollar and fifty cents per pound
 5€, 5 €, € 5, EUR 5 | five euros, five euros, five euros, five euros
@@ -140,6 +142,7 @@ STOP IT! DON'T tell ANYbody | stop it! don't tell anybody
 # the web, and symbols
 https://example.com/a_b?x=1. | H T T P S colon slash slash example dot com slash a underscore b question mark x equals one.
 jo.doe@mail.co.uk | jo dot doe at mail dot co dot U K
+News—example.com/a-b, #Monday | News, example dot com slash a dash b, hashtag Monday
 README.md in /opt/bin | readme dot M D in slash opt slash bin
 5 - 3 = 2, 2^10, 4x4 | five minus three equals two, two to the power of ten, four by four
 2 x 3 = 6, 2 x 3 m | two times three equals six, two by three meters

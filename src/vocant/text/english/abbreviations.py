@@ -29,7 +29,7 @@ BEFORE_NAME = table("""
     rt right, amb ambassador, sts saints, ste sainte, drs doctors, wm William, geo George,
     chas Charles, thos Thomas, jas James
 """)
-NEED_NO_STOP = words("Ms Dr Prof Capt Lt Sgt St Mt")
+NEED_NO_STOP = words("Ms Dr Prof Capt Lt Sgt Cpl St Mt")
 BEFORE_NUMBER = table("""
     no number, nos numbers, fig figure, figs figures, vol volume, vols volumes, p page, pp pages,
     pg page, ch|chap chapter, sec|sect section, eq equation, art article, para paragraph,

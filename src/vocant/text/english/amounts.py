@@ -19,6 +19,7 @@ BEFORE_YEAR = words(
 BEFORE_YEAR |= words("b. d. r. fl.")
 BEFORE_COUNT = words("about around over nearly almost than approximately exactly only all page")
 RATED = words("star stars rating rated points score scored scores it")
+GROUP_OF_THREE = re.compile(r"\d{3}\W*")
 OPERATORS = words("+ = * × ÷")
 ERAS = words("AD BC CE BCE A B")
 PARTS = {"2": ("half", "halves"), "4": ("quarter", "quarters")}
@@ -38,7 +39,7 @@ def _ungrouped(written: str) -> str:
 def spaced_thousands(match: Match, at: Place) -> str | None:
     """One group of "25 000 000". Without a group of zeros, they may as well be several numbers."""
     digits = match[0]
-    if digits != "000" and (at.tail or len(following := at.ahead(1)) < 3 or following[0] > "9"):
+    if digits != "000" and (at.tail or not GROUP_OF_THREE.fullmatch(at.ahead(1))):
         return None
     earlier, later = digit_groups(at)
     if not re.fullmatch(
@@ -61,7 +62,9 @@ def rating(match: Match, at: Place) -> str | None:
     return f"{spell_number(score)} out of {cardinal(best)}"
 
 
-@rule(r"(?<![\d/.])([1-9]\d{0,3})/([1-9]\d{0,3})((?i:st|nd|rd|th))?s?(?![\d/]|\.\d|[A-Za-z])")
+@rule(
+    r"(?<![\d/.])([1-9]\d{0,3})/([1-9]\d{0,3})((?i:st|nd|rd|th))?s?(?![\d/]|\.\d|,\d{3}|[A-Za-z])"
+)
 def fraction(match: Match, at: Place) -> str | None:
     above, below, suffix = match.groups()
     if match[0] in ("24/7", "9/11", "50/50", "20/20"):

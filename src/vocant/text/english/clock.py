@@ -16,7 +16,8 @@ def with_seconds(match: Match, at: Place) -> str:
     hour, minute, second, decimals = match.groups()
     seconds = f"{cardinal(second)} {_point(decimals)} seconds" if decimals else ""
     seconds = seconds or _count(second, "second")
-    if at.before == "at" or at.head.endswith("T") or re.match(rf"{MERIDIEM}|{ZONE}|Z\b", at.after):
+    on_clock = at.before == "at" and hour != "0"  # and not a place in a recording
+    if on_clock or at.head.endswith("T") or re.match(rf"{MERIDIEM}|{ZONE}|Z\b", at.after):
         return _time(hour, minute, at) + (f" and {seconds}" if decimals or int(second) else "")
     return f"{_count(hour, 'hour')} {_count(minute, 'minute')} and {seconds}"
 

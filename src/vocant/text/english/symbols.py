@@ -102,7 +102,8 @@ def operator(match: Match, at: Place) -> str | None:
 def _is_ratio(at: Place) -> bool:
     """And not minutes and seconds, chapter and verse, or volume and pages."""
     timed = len(at.head) == 2 and re.match(r"[0-5]\d\b(?!,\d)", at.tail)
-    return not (timed or re.match(r"\d+-\d", at.tail) or is_name(at.earlier))
+    cited = is_name(at.earlier) and not re.match(r"[\d,]+000", at.tail)
+    return not (timed or cited or re.match(r"\d+-\d", at.tail))
 
 
 @rule("#+")
@@ -111,7 +112,9 @@ def hash_sign(match: Match, at: Place) -> str | None:
         return ""
     if at.head in ("C", "F", "G", "D", "A"):
         return "sharp"
-    return "number" if re.match(r"\d+(?!\w)", at.after) else "hash"
+    if re.match(r"\d+(?!\w)", at.after):
+        return "number"
+    return "hashtag" if not at.head and re.match("[A-Z][a-z]", at.tail) else "hash"
 
 
 @rule("~")

@@ -73,7 +73,7 @@ def _follows_code(at: Place) -> bool:
 
 
 def _has_telltale_groups(digits: str, at: Place) -> bool:
-    if len(digits) not in (3, 4):
+    if len(digits) not in (3, 4) or not (len(at.before) in (3, 4) or len(at.after) in (3, 4)):
         return False
     earlier, later = digit_groups(at)
     return bool(re.fullmatch(TELEPHONE_OR_CARD, " ".join([*earlier, digits, *later])))

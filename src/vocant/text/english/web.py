@@ -19,12 +19,13 @@ ENDINGS = words("""
 """)
 SPELLED = words("edu io ai api uk us eu url ui exe usr")
 WORDS_OF_TWO = words("of in on an at as is it or up")
-HOST = r"[A-Za-z\d][\w-]{0,63}+(?:\.[\w-]{1,63}+){0,8}"
+# Two hyphens are what a dash is folded to.
+HOST = r"(?![\w-]{0,63}--)[A-Za-z\d][\w-]{0,63}+(?:\.[\w-]{1,63}+){0,8}"
 PATH = r"(?:[\w./\\:@?=&#%+~-]*[\w/])"
 
 
 @rule(
-    rf"(?a)(?<![\w./\\-])(?!(?:[a-z]\.){{1,3}}[a-z]\.(?!\w))"  # not "m.p.h."
+    rf"(?a)(?<![\w./\\])(?<![^-]-)(?!(?:[a-z]\.){{1,3}}[a-z]\.(?!\w))"  # not "m.p.h."
     rf"(?:(?:[A-Za-z]{{2,9}}:)?//{PATH}|10\.\d{{4,5}}/{PATH}|(?i:www)\.{PATH}|[A-Z]:\\{PATH}?"
     rf"|[\w.+&%-]{{1,64}}+@[\w-]{{1,63}}+\.(?=[A-Za-z]){PATH}"
     rf"|{HOST}\.(?:{'|'.join(sorted(ENDINGS))}|COM|ORG)(?![\w-])(?:[./:?](?=[a-z\d/]){PATH}|/)?"
