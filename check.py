@@ -41,18 +41,10 @@ def run(*command: str | Path) -> None:
 development, plain = python_in(ROOT / ".venv"), python_in(ROOT / ".venv" / "plain")
 environment = LLAMA_CPP | dict(os.environ) | {"VOCANT_TEST_PYTHON": str(plain)}
 environment["DEBIAN_FRONTEND"] = "noninteractive"
+everything = "--editable", ".[languages,server,torch]", "--group", "dev"
 for python, *step in [
     [development, "pip", "install", "--quiet", "pip>=25.1"],
-    [
-        development,
-        "pip",
-        "install",
-        "--quiet",
-        "--editable",
-        ".[languages,server,torch]",
-        "--group",
-        "dev",
-    ],
+    [development, "pip", "install", "--quiet", *everything],
     [plain, "pip", "install", "--quiet", "."],
     [development, "ruff", "check"],
     [development, "ruff", "format", "--check"],
@@ -61,4 +53,9 @@ for python, *step in [
     run(python, "-m", *step)
 for step in browser_steps(development):
     run(*step)
-run(development, "-m", "pytest", *sys.argv[1:])
+if shutil.which("micromamba"):  # otherwise the tests of remote models take one on the path, or skip
+    if not (llama := ROOT / ".venv" / "llama").exists():
+        run("micromamba", "create", "-qy", "-p", llama, "-c", "conda-forge", "llama.cpp=9222=cpu*")
+    environment["LLAMA_SERVER"] = str(llama / "bin" / "llama-server")
+environment["OMP_NUM_THREADS"] = "1"  # for each of the two workers
+run(development, "-m", "pytest", "-n", "2", "--dist", "loadfile", *sys.argv[1:])

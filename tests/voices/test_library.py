@@ -10,7 +10,6 @@ from support import recordings
 from support.codecs import SOUND
 from support.recordings import RECORDING
 from vocant import VocantError
-from vocant.files import cache_folder
 from vocant.voices import library
 from vocant.voices.features import features_of
 
@@ -71,9 +70,11 @@ def test_a_replaced_voice_is_encoded_again_and_a_removed_one_leaves_nothing(rele
     before = family.voice("me")
     library.write_recording(me, library.Recording(**vars(RECORDING) | {"samples": SOUND[::-1]}))
     assert family.voice("me").codes != before.codes
+    encodings = library.encoding_of(me).parent
+    assert len(list(encodings.iterdir())) == 2
     library.remove("ME")
     assert not library.names()
-    assert not (cache_folder() / "cloned" / "me").exists()
+    assert not encodings.exists()
 
 
 @pytest.mark.parametrize("name", ["../me", "a/b", "", ".me", "me.voice", "x" * 65, "me\n"])

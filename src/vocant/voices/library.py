@@ -1,5 +1,6 @@
 """The user's cloned voices. Each is one file that keeps its recording, and so serves any model."""
 
+import hashlib
 import json
 import os
 import re
@@ -69,12 +70,12 @@ def existing(name: str) -> Path:
 
 def encoding_of(voice: Path, *model: object) -> Path:
     """Where the cache keeps a voice's codes for some model."""
-    return derived(f"cloned/{voice.stem}", ".json", FORMAT, voice, *model)
+    return derived(_encodings(voice), ".json", FORMAT, voice, *model)
 
 
 def remove(name: str) -> None:
     (path := existing(name)).unlink()
-    shutil.rmtree(cache_folder() / "cloned" / path.stem, ignore_errors=True)
+    shutil.rmtree(cache_folder() / _encodings(path), ignore_errors=True)
 
 
 def write_recording(path: Path, recording: Recording) -> None:
@@ -110,6 +111,10 @@ def read_recording(path: Path) -> Recording:
         raise VocantError(f"cannot read the voice {path}") from error
     except (safetensors.SafetensorError, LookupError, TypeError, ValueError) as error:
         raise VocantError(f"{path} is damaged, or is no cloned voice") from error
+
+
+def _encodings(voice: Path) -> str:
+    return f"cloned/{hashlib.sha256(bytes(voice.resolve())).hexdigest()[:16]}"
 
 
 def _is_name(name: str) -> bool:
