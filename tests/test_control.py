@@ -19,14 +19,14 @@ def speak(request, oute_tts, oute, monkeypatch):
     def render(live, take, finished):
         frames = len(take.codes) - (0 if finished else 12)
         if not finished and (not live or frames < state["sent"] + 5):
-            return np.empty(0, np.float32)
+            return np.empty(0, np.float32), False
         gate = np.ones(len(take.codes))
         for start in [0, *(end for _, end in take.spans)]:
             gate[start : start + ONSET] = 0
         tone = state["level"] * np.repeat(gate, HOP) * np.resize([1, 1, -1, -1], len(gate) * HOP)
         samples = tone[state["sent"] * HOP : frames * HOP].astype(np.float32)
         state.update(sent=0, level=state["level"] * 3) if finished else state.update(sent=frames)
-        return samples
+        return samples, finished
 
     def speak(text, **options):
         state["level"] = 0.03

@@ -119,7 +119,10 @@ class Performance(Generic[Voice]):
             self.silent.append(_name(current.take))
             return False
         # Greedy settings would only make the same silence again.
-        current.take = replace(current.take.blank(), sampling=self._family.sampling)
+        sampling, usual = current.take.sampling, self._family.sampling
+        if not sampling.temperature or sampling.top_k == 1 or sampling.beams > 1:
+            sampling = replace(sampling, temperature=usual.temperature, top_k=usual.top_k, beams=1)
+        current.take = replace(current.take.blank(), sampling=sampling)
         current.job, current.retakes = self._start(current.take, current.part), current.retakes + 1
         return True
 

@@ -10,11 +10,17 @@ import vocant
 from support import tones
 from vocant import VocantError
 from vocant.loading import model_file
+from vocant.track import LEAD, TAIL
 from vocant.training.data.preparation import Preparation
 from vocant.training.presets import recipe_for
 from vocant.training.run import Run
 
 WORDS = ["blue", "red", "green", "red"]
+
+
+def lasting(seconds):
+    """With any quiet that is added at both ends."""
+    return pytest.approx(seconds + (LEAD + TAIL) / 2, abs=(LEAD + TAIL) / 2 + 0.02)
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +53,7 @@ def test_a_recording_gives_the_voice(model, speaker, tmp_path):
     ],
 )
 def test_other_designs(tone_data, tmp_path, layout, backbone, networks):
-    steps = 500 if layout == "plain" else 200
+    steps = 500 if layout == "plain" else 350
     model = tones.train(
         tone_data, tmp_path, steps, layout=layout, backbone=backbone, networks=networks
     )
@@ -59,7 +65,7 @@ def test_other_designs(tone_data, tmp_path, layout, backbone, networks):
 def test_a_plain_model_neither_stops_at_once_nor_runs_for_ever(tone_data, tmp_path, caplog):
     tts = vocant.load(tones.train(tone_data, tmp_path, 4, layout="plain"))
     hasty, endless = (tts.say("red", seed=0, length_penalty=p).duration for p in (-100, 100))
-    assert (hasty, endless) == pytest.approx((5 * 0.025, (5 + 6) * 0.3), abs=0.02)
+    assert (hasty, endless) == (lasting(5 * 0.025), lasting((5 + 6) * 0.3))
     assert "cut short" in caplog.text
 
 
@@ -122,5 +128,5 @@ def test_encodec_goes_into_the_model_and_one_clip_is_enough(encodec, tmp_path):
         tones.train(tmp_path / "data", tmp_path / "run", 4)
     tts = vocant.load(tones.train(tmp_path / "data", tmp_path / "run", 4, layout="plain"))
     speech = tts.say("red", voice=corpus / "a.wav", max_tokens=30, length_penalty=100)
-    assert (speech.sample_rate, len(speech.samples)) == (24_000, 30 * 320)
+    assert (speech.sample_rate, speech.duration) == (24_000, lasting(30 / 75))
     assert np.ptp(speech.samples) > 0
