@@ -39,7 +39,7 @@ def paragraph(given: argparse.Namespace) -> Iterator[str]:
 
     family = vocant.load(model, given.vocoder).family
     speaker, names = family.voice(given.voice), ModelFile(model).strings("tokenizer.ggml.tokens")
-    feed, seconds = Feed(sentences(read_words([PARAGRAPH])), True, False, False), 0.0
+    feed, seconds = Feed(sentences(read_words([PARAGRAPH])), True, False), 0.0
     segments = list(iter(partial(feed.next, idle=True), []))
     for segment in segments:
         words = list(dict.fromkeys(item.word for item in segment))

@@ -46,7 +46,8 @@ def speak(request, oute_tts, oute, monkeypatch):
 def bursts(speech):
     """The start and end of each, in seconds."""
     loud = np.flatnonzero(np.abs(speech.samples) > 0.02)
-    parts = np.split(loud, np.flatnonzero(np.diff(loud) > 50) + 1)
+    # Stretching can echo an edge this abrupt for a few milliseconds.
+    parts = np.split(loud, np.flatnonzero(np.diff(loud) > RATE // 100) + 1)
     return np.array([(part[0], part[-1]) for part in parts]) / RATE
 
 

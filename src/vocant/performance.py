@@ -50,7 +50,9 @@ class Performance(Generic[Voice]):
         self._parts: dict[str | None, Part[Voice]] = {None: self._cast(request.voice)}
         words = self._timeline.watch(read_words(request.text, request.reading))
         arriving = request.live and not isinstance(request.text, Sized)
-        self._feed = Feed(sentences(words, request.live), family.packs, request.live, arriving)
+        # A family that packs would pay for a second voice prompt, and start no sooner.
+        short_opening = request.live and not family.packs
+        self._feed = Feed(sentences(words, short_opening), family.packs, arriving)
         self._heard, self._sounded = 0, False
         self.underway: deque[Underway[Voice]] = deque()
         self.silent: list[str] = []  # how each segment starts that no retake gave any sound

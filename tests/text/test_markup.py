@@ -52,7 +52,7 @@ def test_words_are_written_without_markup():
 
 
 def openings(text):
-    feed = Feed(sentences(read_words([text])), packs=True, short_opening=False, arriving=False)
+    feed = Feed(sentences(read_words([text])), packs=True, arriving=False)
     firsts = [segment[0].word for segment in iter(lambda: feed.next(idle=True), [])]
     return [(word.text, word.follows, word.pause_before, word.voice) for word in firsts]
 

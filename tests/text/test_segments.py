@@ -9,7 +9,7 @@ WORDS = ["so", "so", "so", "so", "and,", "end.", "1234567", "?", "x" * 50, "\n\n
 
 
 def segments(text, packs=True, live=False):
-    feed = Feed(sentences(read_words([text]), live), packs, live, arriving=False)
+    feed = Feed(sentences(read_words([text]), live), packs, arriving=False)
     return [[item.spoken for item in each] for each in iter(lambda: feed.next(idle=True), [])]
 
 
@@ -31,7 +31,11 @@ def test_a_long_sentence_is_cut_at_a_pause():
 
 
 def test_a_stream_opens_on_a_clause():
-    assert sizes("so " * 4 + "and, " + "so " * 12 + "end. So it is.", live=True) == [5, 16]
+    assert sizes("so " * 4 + "and, " + "so " * 12 + "end. So it is.", packs=False, live=True) == [
+        5,
+        13,
+        3,
+    ]
 
 
 @given(st.lists(st.sampled_from(WORDS), min_size=60).map(" ".join), st.booleans(), st.booleans())

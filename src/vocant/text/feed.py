@@ -12,12 +12,10 @@ READ_AHEAD = 64  # sentences
 class Feed:
     """With `arriving`, sentences are read on a thread, so that waiting for text stops no speech."""
 
-    def __init__(
-        self, sentences: Iterator[Segment], packs: bool, short_opening: bool, arriving: bool
-    ) -> None:
+    def __init__(self, sentences: Iterator[Segment], packs: bool, arriving: bool) -> None:
         self.exhausted = False
         self._sentences, self._packer = sentences, Packer()
-        self._packs, self._opening = packs, short_opening
+        self._packs = packs
         self._closed = threading.Event()
         self._arrivals: queue.Queue[Segment | BaseException] | None = None
         if arriving:
@@ -35,8 +33,7 @@ class Feed:
                 return self._packer.flush() if idle else []
             if not sentence:
                 self.exhausted = True
-            elif self._opening or not self._packs:
-                self._opening = False
+            elif not self._packs:
                 return sentence
             elif full := self._packer.add(sentence):
                 return full
