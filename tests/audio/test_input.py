@@ -42,6 +42,14 @@ def test_formats_rates_and_channels(tmp_path, name, rate, codec):
         read_audio(tmp_path / name, 16_000, 0.5)
 
 
+def test_an_mp3_of_many_blocks_is_read_without_a_word(tmp_path, capfd):
+    noise = np.random.default_rng(0).normal(0, 0.1, 400_000) * (np.arange(400_000) % 9_000 > 4_000)
+    soundfile.write(path := tmp_path / "a.mp3", noise, 24_000)
+    samples = read_audio(path, 24_000, 20)
+    assert not capfd.readouterr().err
+    np.testing.assert_allclose(samples, soundfile.read(path)[0], atol=1e-4)
+
+
 @pytest.mark.parametrize("name", ["a.wav", "a.m4a", "a.raw", "a"])
 def test_what_is_not_audio(tmp_path, name):
     (tmp_path / name).write_text("#EXTM3U\n" * 9)

@@ -41,9 +41,15 @@ def resampled(samples: Floats, rate: int, wanted: int) -> Floats:
     return soxr.resample(samples, rate, wanted)  # type: ignore[no-any-return]
 
 
+class _Onward(soundfile.SoundFile):  # type: ignore[misc]
+    def seekable(self) -> bool:
+        """Else each block ends in a seek, of which the MP3 decoder complains on standard error."""
+        return False
+
+
 def _libsndfile(path: Path) -> Iterator[tuple[Floats, int]]:
     try:
-        with path.open("rb") as stream, soundfile.SoundFile(stream) as file:
+        with path.open("rb") as stream, _Onward(stream) as file:
             while len(block := file.read(BLOCK, "float32", always_2d=True)):
                 yield block.mean(1), file.samplerate
     except (soundfile.LibsndfileError, TypeError) as error:
