@@ -196,6 +196,7 @@ def test_language_models_of_other_kinds(command, tmp_path):
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_an_interrupted_run_leaves_the_old_file(command, tmp_path, name):
     (tmp_path / "output.wav").write_text("precious")
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits "ignore"
     with command.start("say", "This goes on and on. " * 3000) as process:
         while not any(path.stat().st_size > 1000 for path in tmp_path.glob(".*.partial")):
             assert process.poll() is None
