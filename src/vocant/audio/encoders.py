@@ -5,12 +5,11 @@ import struct
 from pathlib import Path
 from typing import Any, Protocol
 
-import numpy as np
 import soundfile
 from anyascii import anyascii
-from numpy.typing import NDArray
 
 from vocant.audio.formats import Format, Tags
+from vocant.audio.levels import pcm
 from vocant.audio.spectra import Floats
 from vocant.errors import VocantError
 
@@ -89,7 +88,7 @@ class _Libsndfile:
         if self._name == "wav" and self._file.frames + len(samples) > MOST_WAV_SAMPLES:
             raise VocantError("a WAV file holds only 4 GB: use .flac")
         for start in range(0, len(samples), BLOCK):
-            self._file.write(_integers(samples[start : start + BLOCK]))
+            self._file.write(pcm(samples[start : start + BLOCK]))
 
     def close(self) -> None:
         self._file.close()
@@ -106,11 +105,7 @@ def _require_room(path: Path) -> None:
 
 
 def _endless_wav_header(sample_rate: int) -> bytes:
-    pcm = struct.pack("<IHHIIHH", 16, 1, 1, sample_rate, 2 * sample_rate, 2, 16)
+    layout = struct.pack("<IHHIIHH", 16, 1, 1, sample_rate, 2 * sample_rate, 2, 16)
     return struct.pack(
-        "<4sI8s20s4sI", b"RIFF", UNKNOWN_LENGTH, b"WAVEfmt ", pcm, b"data", UNKNOWN_LENGTH
+        "<4sI8s20s4sI", b"RIFF", UNKNOWN_LENGTH, b"WAVEfmt ", layout, b"data", UNKNOWN_LENGTH
     )
-
-
-def _integers(samples: Floats) -> NDArray[np.int16]:
-    return np.rint(np.clip(samples, -1, 1) * 32767).astype(np.int16)

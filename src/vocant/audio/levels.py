@@ -1,6 +1,7 @@
 """How loud a recording is, and where."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vocant.audio.spectra import Floats
 
@@ -8,7 +9,12 @@ SPEECH_LEVEL = 0.085  # root mean square, pauses left out; what models are train
 HIGHEST_PEAK = 0.95
 SILENCE = 3e-4  # a recording with no louder frame, at -70 dBFS, holds nothing
 PAUSE = 0.02  # a frame's level, as a share of the loudest one's
+FULL_SCALE = 32_767  # in 16 bits
 HOP = 256  # samples over which a level is taken, unless a codec says otherwise
+
+
+def pcm(samples: Floats) -> NDArray[np.int16]:
+    return np.rint(np.clip(samples, -1, 1) * FULL_SCALE).astype("<i2")
 
 
 def levels(samples: Floats, hop: int = HOP) -> Floats:

@@ -12,6 +12,7 @@ import numpy as np
 import platformdirs
 import safetensors.numpy
 
+from vocant.audio.levels import FULL_SCALE, pcm
 from vocant.audio.spectra import Floats
 from vocant.errors import VocantError
 from vocant.files import cache_folder, derived, replacing
@@ -20,7 +21,6 @@ from vocant.text.words import Word
 FORMAT = 1
 SUFFIX = ".voice"
 RATE = 24_000
-FULL_SCALE = 32_767
 LONGEST = 20  # seconds
 NAME = re.compile(r"\w[\w-]{0,63}")
 
@@ -86,7 +86,7 @@ def write_recording(path: Path, recording: Recording) -> None:
         "words": [[word.text, word.offset, word.spoken] for word in recording.words],
         "spans": recording.spans,
     }
-    samples = np.rint(recording.samples.clip(-1, 1) * FULL_SCALE).astype(np.int16)
+    samples = pcm(recording.samples)
     with replacing(path, durable=True) as draft:
         draft.write_bytes(
             safetensors.numpy.save({"samples": samples}, {"vocant": json.dumps(notes)})

@@ -22,6 +22,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from vocant.audio.levels import FULL_SCALE, pcm
 from vocant.audio.spectra import Floats
 from vocant.codecs import Codes
 from vocant.codecs.stored import CodecShape, fingerprint
@@ -34,7 +35,6 @@ FORMAT = 1
 SUMMARY, CODEC = "dataset.json", "codec.gguf"
 FIELDS = "line", "piece", "start", "frames", "phonemes", "speaker", "lot"
 RECORD = np.dtype([(name, "<i8") for name in FIELDS])
-FULL_SCALE = 32_767
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.05, 100
 
 Numbers = NDArray[np.int64]  # of utterances, or of frames
@@ -192,7 +192,3 @@ class DatasetWriter(ExitStack):
 
 def write_summary(folder: Path, settings: dict[str, Any], **findings: object) -> None:
     write_marker(folder / SUMMARY, format=FORMAT, settings=settings, **findings)
-
-
-def pcm(samples: Floats) -> NDArray[np.int16]:
-    return np.rint(np.clip(samples, -1, 1) * FULL_SCALE).astype("<i2")

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from vocant.audio import input as audio
+from vocant.audio.levels import pcm
 from vocant.audio.spectra import Floats
 from vocant.backends.devices import thread_count, torch_device
 from vocant.codecs import stored
@@ -148,7 +149,7 @@ class Preparation:
         with replacing(self.folder / "noise.bin") as draft, draft.open("wb") as file:
             for path in files:
                 try:
-                    file.write(dataset.pcm(levelled(path, rate, LONGEST_NOISE)).tobytes())
+                    file.write(pcm(levelled(path, rate, LONGEST_NOISE)).tobytes())
                 except VocantError as error:
                     left_out.append(LeftOut(str(path), str(error)))
             if not file.tell():

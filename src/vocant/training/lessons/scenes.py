@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from vocant.audio.levels import FULL_SCALE
 from vocant.audio.spectra import Floats
 from vocant.codecs import Codes
 from vocant.codecs.encoders import Encoder
@@ -14,7 +15,7 @@ from vocant.families.valle import cues
 from vocant.families.valle.cues import Cue, Task
 from vocant.families.valle.design import Design
 from vocant.loading import encoder_in
-from vocant.training.data.dataset import FULL_SCALE, Dataset, Numbers, Utterance
+from vocant.training.data.dataset import Dataset, Numbers, Utterance
 
 NOISY = {"denoise", "remove-speech", "edit-noisy"}
 NOISE_LEVELS = (0.1, 0.7)  # against the speech
