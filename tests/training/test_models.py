@@ -49,6 +49,7 @@ def test_a_recording_gives_the_voice(model, speaker, tmp_path):
         ("plain", "transformer", "separate"),
         ("plain", "llama", "interleaved"),
         ("words", "retnet", "unified"),
+        ("words", "llama", "one-pass"),
         ("words", "transformer", "interleaved"),
     ],
 )

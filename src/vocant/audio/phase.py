@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vocant.audio.spectra import Floats, Framing
+from vocant.audio.spectra import Floats, Framing, rotations
 
 ROUNDS = 32
 MOMENTUM = 0.99
@@ -11,7 +11,7 @@ MOMENTUM = 0.99
 def griffin_lim(magnitudes: Floats, framing: Framing) -> Floats:
     """magnitudes: (frames, bins)."""
     phases = np.random.default_rng(0).random(magnitudes.shape, np.float32) * (2 * np.pi)
-    spectra = previous = magnitudes * (np.cos(phases) + 1j * np.sin(phases))
+    spectra = previous = magnitudes * rotations(phases)
     for _ in range(ROUNDS):
         consistent = framing.analyse(framing.synthesise(spectra))
         spectra = consistent - MOMENTUM / (1 + MOMENTUM) * previous

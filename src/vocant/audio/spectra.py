@@ -34,29 +34,48 @@ class Framing:
     def window(self) -> Floats:
         return np.array(np.hanning(self.size + 1)[:-1] * self.size**0.5, np.float32)
 
-    def analyse(self, samples: Floats, wanted: slice = slice(None)) -> Spectra:
-        """Return (frames, bins), with a frame for each whole hop."""
+    def frames(self, samples: Floats) -> Floats:
+        """Return a view of (frames, size), with a frame around each whole hop."""
         margin = np.zeros(self.margin, np.float32)
         padded = np.concatenate([margin, samples, margin])
         shape, step = (len(samples) // self.hop, self.size), padded.itemsize
-        frames = as_strided(padded, shape, (self.hop * step, step))[wanted]
-        return np.fft.rfft(frames * self.window, norm="ortho")  # type: ignore[return-value]
+        return as_strided(padded, shape, (self.hop * step, step))
+
+    def analyse(self, samples: Floats, wanted: slice = slice(None)) -> Spectra:
+        """Return (frames, bins)."""
+        return spectra_of(self.frames(samples)[wanted] * self.window)
 
     def synthesise(self, spectra: Spectra) -> Floats:
         frames = np.fft.irfft(spectra, self.size, norm="ortho")
         frames *= self.window
-        return _overlap(self, frames) * _evenness(self, len(frames))
+        return self.overlap(frames) * _evenness(self, len(frames))
+
+    def overlap(self, frames: NDArray[np.floating]) -> Floats:
+        """Add frames up, each where `frames` would have taken it."""
+        count, hop, parts = len(frames), self.hop, self.size // self.hop
+        total = np.zeros((count + parts - 1, hop), np.float32)
+        for part in range(parts):
+            total[part : part + count] += frames[:, part * hop : (part + 1) * hop]
+        return total.ravel()[self.margin : self.margin + count * hop]
+
+
+def spectra_of(frames: Floats) -> Spectra:
+    """Divided by the root of a frame's size."""
+    return np.fft.rfft(frames, norm="ortho")  # type: ignore[return-value]
+
+
+def rotations(angles: Floats) -> Spectra:
+    """exp(i x angles), several times as fast."""
+    result = np.empty(angles.shape, np.complex64)
+    result.real, result.imag = np.cos(angles), np.sin(angles)
+    return result
+
+
+def power(spectra: Spectra) -> Floats:
+    return spectra.real**2 + spectra.imag**2
 
 
 @lru_cache(maxsize=4)
 def _evenness(framing: Framing, frames: int) -> Floats:
     squares = np.broadcast_to(framing.window**2, (frames, framing.size))
-    return np.reciprocal(_overlap(framing, squares))
-
-
-def _overlap(framing: Framing, frames: NDArray[np.floating]) -> Floats:
-    count, hop, parts = len(frames), framing.hop, framing.size // framing.hop
-    total = np.zeros((count + parts - 1, hop), np.float32)
-    for part in range(parts):
-        total[part : part + count] += frames[:, part * hop : (part + 1) * hop]
-    return total.ravel()[framing.margin : framing.margin + count * hop]
+    return np.reciprocal(framing.overlap(squares))

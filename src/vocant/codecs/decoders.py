@@ -5,10 +5,11 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from vocant.audio.phase import griffin_lim
-from vocant.audio.spectra import Floats, Framing
+from vocant.audio.source_filter import SourceFilter
+from vocant.audio.spectra import Floats, Framing, rotations
 from vocant.backends import Array, Engine
-from vocant.codecs import Decoder, Frames
-from vocant.codecs.stored import PREFIX, CodecShape
+from vocant.codecs import Frames
+from vocant.codecs.stored import PREFIX, CodecShape, bands_of
 from vocant.networks import dac, seanet
 from vocant.networks.stored import dac_shape, seanet_shape, vocos_shape
 from vocant.networks.vocos import Vocos
@@ -20,7 +21,7 @@ QUIETEST_BIN = 0.003  # added before the logarithm: a noise floor near -76 dBFS
 LOUDEST_BIN = 100
 
 
-def open_decoder(file: ModelFile, engine: Engine) -> Decoder:
+def open_decoder(file: ModelFile, engine: Engine) -> "SummingDecoder":
     if file.architecture == WAVTOKENIZER:
         return _Polar(
             file, engine, wavtokenizer_shape(file.tensor("token_embd.weight").shape[0]), ""
@@ -28,7 +29,9 @@ def open_decoder(file: ModelFile, engine: Engine) -> Decoder:
     shape = CodecShape.of(file)
     if not has_decoder(file):
         raise file.fault("holds a codec's encoder, but no decoder")
-    kinds: dict[str, type[_Summing]] = {"spectral": _Spectral, "encodec": _Waveform, "dac": _Dac}
+    kinds: dict[str, type[SummingDecoder]] = {
+        "harmonic": _Harmonic, "spectral": _Spectral, "encodec": _Waveform, "dac": _Dac,
+    }  # fmt: skip
     return kinds.get(shape.kind, _Polar)(file, engine, shape, PREFIX)
 
 
@@ -40,16 +43,15 @@ def polar_samples(frames: Floats, framing: Framing) -> Floats:
     """frames: each one's log magnitudes, and then its phases."""
     logs, phases = np.split(frames, 2, 1)
     magnitudes = np.exp(np.minimum(logs, np.float32(np.log(LOUDEST_BIN))))
-    spectra = np.empty(phases.shape, np.complex64)
-    spectra.real, spectra.imag = magnitudes * np.cos(phases), magnitudes * np.sin(phases)
-    return framing.synthesise(spectra)
+    return framing.synthesise(magnitudes * rotations(phases))
 
 
 def has_decoder(file: ModelFile) -> bool:
-    return any(f"{PREFIX}{name}.weight" in file.tensors for name in ("output", "decoder.0"))
+    trained = any(f"{PREFIX}{name}.weight" in file.tensors for name in ("output", "decoder.0"))
+    return trained or CodecShape.of(file).kind == "harmonic"
 
 
-class _Summing(ABC):
+class SummingDecoder(ABC):
     reach: int | None = None
 
     def __init__(self, file: ModelFile, engine: Engine, shape: CodecShape, prefix: str) -> None:
@@ -68,11 +70,15 @@ class _Summing(ABC):
         samples = self._sound(self._codebooks(rows), slice(first, last))
         return samples[(start - first) * frame : (stop - first) * frame]
 
+    def sound(self, vectors: Floats) -> Floats:
+        """Of (frames, vector), which need not be sums of codebook rows."""
+        return self._sound(self._engine.array(vectors), slice(0, len(vectors)))
+
     @abstractmethod
     def _sound(self, vectors: Array, wanted: slice) -> Floats: ...
 
 
-class _Polar(_Summing):
+class _Polar(SummingDecoder):
     """WavTokenizer's and Vocos's, which predict each frame's magnitudes and phases."""
 
     def __init__(self, file: ModelFile, engine: Engine, shape: CodecShape, prefix: str) -> None:
@@ -86,8 +92,20 @@ class _Polar(_Summing):
         return polar_samples(self._engine.numpy(self._network(vectors, wanted)), self._framing)
 
 
-class _Spectral(_Summing):
-    """Vocant's own, which predicts magnitudes and leaves their phases to Griffin-Lim."""
+class _Harmonic(SummingDecoder):
+    """Vocant's own for speech, which needs no network: its vectors drive a source and a filter."""
+
+    def __init__(self, file: ModelFile, engine: Engine, shape: CodecShape, prefix: str) -> None:
+        super().__init__(file, engine, shape, prefix)
+        self._voice = SourceFilter(shape.sample_rate, shape.framing, bands_of(file))
+
+    def _sound(self, vectors: Array, wanted: slice) -> Floats:
+        rows = self._engine.numpy(vectors).reshape(len(vectors) * self.shape.stack, -1)
+        return self._voice.sound(rows).reshape(-1, self.shape.frame)[wanted].ravel()
+
+
+class _Spectral(SummingDecoder):
+    """Vocant's own for any sound: it predicts magnitudes, and Griffin-Lim finds their phases."""
 
     def __init__(self, file: ModelFile, engine: Engine, shape: CodecShape, prefix: str) -> None:
         super().__init__(file, engine, shape, prefix)
@@ -101,7 +119,7 @@ class _Spectral(_Summing):
         return griffin_lim(np.maximum(np.exp(logs) - QUIETEST_BIN, 0), self._framing)
 
 
-class _Waveform(_Summing):
+class _Waveform(SummingDecoder):
     """EnCodec's own, which writes the samples themselves."""
 
     def __init__(self, file: ModelFile, engine: Engine, shape: CodecShape, prefix: str) -> None:
@@ -114,7 +132,7 @@ class _Waveform(_Summing):
         return samples.reshape(-1, self.shape.frame)[wanted].ravel()
 
 
-class _Dac(_Summing):
+class _Dac(SummingDecoder):
     """Nothing in it spans all time, so any frames come out exactly as they would in the whole."""
 
     def __init__(self, file: ModelFile, engine: Engine, shape: CodecShape, prefix: str) -> None:

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from functools import cache, partial
+from typing import get_args
 
 import numpy as np
 
+from vocant.audio.source_filter import SourceFilter
 from vocant.audio.spectra import Floats
 from vocant.backends import Engine
 from vocant.codecs import Codes
-from vocant.codecs.stored import PREFIX, CodecShape, codebooks_of
+from vocant.codecs.stored import PREFIX, CodecShape, OwnKind, bands_of, codebooks_of
 from vocant.networks import dac, seanet
 from vocant.networks.stored import dac_shape, seanet_shape
 from vocant.weights.gguf import ModelFile
@@ -27,11 +29,8 @@ class Encoder:
         self.codebooks = codebooks_of(file)
         self._vectors: Callable[[Floats], Floats]
         self._keys, self._window, self._context = None, WINDOW, CONTEXT
-        if shape.kind == "spectral":
-            bands, spare = divmod(self.codebooks.shape[-1], shape.stack)
-            if spare:
-                raise file.fault("has a codec whose sizes contradict one another")
-            self._vectors = partial(log_mel, shape=shape, bands=bands)
+        if shape.kind in get_args(OwnKind):
+            self._vectors = describer(shape, bands_of(file))
             return
         if shape.kind == "dac":
             network = dac.encoder(engine, dac_shape(file, PREFIX, shape.frame), f"{PREFIX}encoder.")
@@ -78,13 +77,25 @@ def _keys_of(file: ModelFile, codebooks: Floats) -> list[Keys]:
     return list(zip(np.split(rows, levels), np.split(biases, levels), strict=True))
 
 
-def log_mel(samples: Floats, shape: CodecShape, bands: int) -> Floats:
-    """What Vocant's own codec quantises. Returns (frames, stack x bands)."""
-    whole = samples[: len(samples) - len(samples) % shape.frame]
+def describer(shape: CodecShape, bands: int) -> Callable[[Floats], Floats]:
+    """From samples to what one of Vocant's own codecs quantises: a vector for each whole frame."""
+    rows = (
+        SourceFilter(shape.sample_rate, shape.framing, bands).describe
+        if shape.kind == "harmonic"
+        else partial(_log_mel, shape=shape, bands=bands)
+    )
+
+    def describe(samples: Floats) -> Floats:
+        described = rows(samples[: len(samples) - len(samples) % shape.frame])
+        return described.reshape(-1, shape.stack * described.shape[1])
+
+    return describe
+
+
+def _log_mel(samples: Floats, shape: CodecShape, bands: int) -> Floats:
     filters = _mel_filters(shape.sample_rate, shape.framing.bins, bands)
-    logs: Floats = np.log(np.abs(shape.framing.analyse(whole)) @ filters + QUIETEST_BAND)
-    # The offset and scale bring speech to about zero mean and unit variance.
-    return (logs.reshape(-1, shape.stack * bands) + 1.5) / 2
+    logs: Floats = np.log(np.abs(shape.framing.analyse(samples)) @ filters + QUIETEST_BAND)
+    return (logs + 1.5) / 2  # which brings speech to about zero mean and unit variance
 
 
 @cache

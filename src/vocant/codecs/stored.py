@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import asdict, dataclass, replace
 from typing import Literal, TypeAlias, get_args
 
+from vocant.audio.source_filter import SOURCE
 from vocant.audio.spectra import Floats, Framing
 from vocant.errors import VocantError
 from vocant.weights.gguf import ModelFile, Tensor
@@ -13,7 +14,8 @@ PREFIX = "codec."
 CODEBOOKS = "codec.token_embd.weight"  # (levels x size, vector)
 
 # "vocos" is EnCodec's encoder with Vocos's decoder; "wavtokenizer" is that codec's encoder alone.
-Kind: TypeAlias = Literal["spectral", "encodec", "vocos", "wavtokenizer", "dac"]
+OwnKind: TypeAlias = Literal["harmonic", "spectral"]  # whose encoders have no network
+Kind: TypeAlias = Literal[OwnKind, "encodec", "vocos", "wavtokenizer", "dac"]
 
 
 @dataclass(frozen=True)
@@ -68,8 +70,23 @@ def codec_tensors(file: ModelFile) -> dict[str, Tensor]:
 
 def codebooks_of(file: ModelFile) -> Floats:
     """Return (levels, size, vector)."""
+    return file.tensor(CODEBOOKS).floats().reshape(codebook_sizes(file))
+
+
+def codebook_sizes(file: ModelFile) -> tuple[int, int, int]:
+    """The shape of `codebooks_of`."""
     shape = CodecShape.of(file)
-    return file.tensor(CODEBOOKS).floats().reshape(shape.levels, shape.size, -1)
+    return shape.levels, shape.size, file.tensor(CODEBOOKS).shape[-1]
+
+
+def bands_of(file: ModelFile) -> int:
+    """Of one of Vocant's own codecs."""
+    shape = CodecShape.of(file)
+    row, spare = divmod(file.tensor(CODEBOOKS).shape[-1], shape.stack)
+    bands = row - SOURCE * (shape.kind == "harmonic")
+    if spare or bands < 2:
+        raise file.fault("has a codec whose sizes contradict one another")
+    return bands
 
 
 def fingerprint(file: ModelFile) -> str:

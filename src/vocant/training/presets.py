@@ -58,7 +58,9 @@ def recipe_for(given: Settings, data: Dataset, base: ModelFile | None) -> Recipe
     if base is None:
         if (preset := str(given.get("preset", "tiny"))) not in PRESETS:
             raise VocantError(f"the preset must be one of {', '.join(PRESETS)}, not {preset!r}")
-        recipe = validated(Recipe, merged(decoder, PRESETS[preset], settings))
+        one_pass = preset == "tiny" and data.shape.kind == "harmonic"
+        networks = {"networks": "one-pass"} if one_pass else {}
+        recipe = validated(Recipe, merged(decoder, PRESETS[preset], networks, settings))
     else:
         if base.architecture == design.ARCHITECTURE:
             defaults = merged(decoder, ADAPTING_VALLE)

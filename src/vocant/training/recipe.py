@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from vocant.codecs.stored import CodecShape
+from vocant.codecs.stored import CodecShape, OwnKind
 from vocant.errors import VocantError
 from vocant.families.valle.cues import Task
 from vocant.families.valle.design import Networks
@@ -28,12 +28,13 @@ Model = TypeVar("Model", bound=Strict)
 
 
 class CodecRecipe(Strict):
-    """A new spectral codec. By default it has the built-in one's shape."""
+    """A new codec."""
 
+    kind: OwnKind = "spectral"
     sample_rate: Annotated[int, Field(ge=8_000, le=96_000)] = 22_050
     fft_size: Size = 1024
     hop: Size = 256
-    bands: Size = 80
+    bands: Annotated[Size, Field(ge=2)] = 80
     stack: Size = 2  # spectra in a frame of codes
     levels: Annotated[int, Field(ge=1, le=32)] = 6
     size: Annotated[int, Field(ge=16, le=65_536)] = 1024
@@ -42,11 +43,13 @@ class CodecRecipe(Strict):
     def _fits(self) -> Self:
         if self.fft_size % (2 * self.hop):
             raise ValueError("fft_size must be an even multiple of hop")
+        if self.kind == "harmonic" and self.fft_size < 0.04 * self.sample_rate:
+            raise ValueError("fft_size must be at least 40 ms, to hold a low voice's periods")
         return self
 
     @property
     def shape(self) -> CodecShape:
-        return CodecShape(kind="spectral", **self.model_dump(exclude={"bands"}))
+        return CodecShape(**self.model_dump(exclude={"bands"}))
 
 
 class Stage(Strict):

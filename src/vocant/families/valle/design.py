@@ -10,7 +10,8 @@ ARCHITECTURE = "valle"
 
 LayoutName: TypeAlias = Literal["words", "plain"]
 # "unified" is one network for both jobs; "interleaved" is an AR network that writes every level.
-Networks: TypeAlias = Literal["separate", "unified", "interleaved"]
+# In "one-pass" the NAR network predicts what the later levels add up to, and not their codes.
+Networks: TypeAlias = Literal["separate", "one-pass", "unified", "interleaved"]
 
 
 @dataclass(frozen=True)

@@ -31,11 +31,13 @@ SYMBOL, DETAIL, ROLE, STEP, HEARD = 0, 1, 2, 3, slice(4, None)  # a bag's places
 
 
 class Layout:
-    def __init__(self, design: Design, levels: int, codebook: int) -> None:
+    def __init__(self, design: Design, levels: int, codebook: int, vector: int) -> None:
+        """The codec has so many levels, rows in a level's codebook, and numbers in a row."""
         self.design, self.levels, self.codebook = design, levels, codebook
         self.plain = design.layout == "plain"
         self.stride = levels if design.networks == "interleaved" else 1  # AR steps in a frame
         self.has_nar = self.stride < levels
+        self.one_pass = self.has_nar and design.networks == "one-pass"
         self._numbers = {phoneme: number for number, phoneme in enumerate(design.phonemes)}
 
         # Codes that are written and codes that are only heard each have a table for every level.
@@ -48,15 +50,16 @@ class Layout:
         self.start = self._mark + Mark.SEPARATOR if self.plain else 0  # before the first code
         # A network has no rows for tokens that its design never feeds it.
         extended = self.plain or design.tasks != ("speak",)
-        self.nar_tokens = self._mark + (len(Mark) + tables) * extended
-        lean = design.networks == "separate" and not extended
-        self.ar_tokens = written + codebook if lean else self.nar_tokens
+        separate = design.networks in ("separate", "one-pass")
+        every = self._mark + (len(Mark) + tables) * extended
+        self.ar_tokens = written + codebook if separate and not extended else every
+        self.nar_tokens = self.ar_tokens if self.one_pass else every
 
         # Outputs are first-level codes, then the stop or the lengths, then the other levels' codes.
         self.endings = codebook + np.arange(1 if self.plain else LONGEST_ENTRY)
-        upper = 0 if design.networks == "separate" else codebook + len(self.endings)
+        upper = 0 if separate else codebook + len(self.endings)
         self.scored = np.array([0, *range(upper, upper + tables - codebook, codebook)])
-        self.nar_outputs = upper + tables - codebook
+        self.nar_outputs = vector if self.one_pass else upper + tables - codebook
         self.ar_outputs = self.nar_outputs if upper else codebook + len(self.endings)
 
     def outputs(self, level: int) -> Tokens:
@@ -154,8 +157,8 @@ class Layout:
         bags = self._bags(len(part))
         if self.plain:
             bags[:, HEARD] = part + self.heard
-        else:  # in the tables of written codes, of which an AR network has only the first
-            levels = 1 if causal else self.levels
+        else:  # in the tables of written codes, of which some networks have only the first
+            levels = 1 if causal or self.one_pass else self.levels
             bags[:, ROLE], bags[:, HEARD][:, :levels] = PROMPT, (part + self.written)[:, :levels]
         return bags
 

@@ -15,6 +15,7 @@ from vocant.backends import Engine
 from vocant.codecs import Codes
 from vocant.codecs.decoders import open_decoder
 from vocant.codecs.encoders import Encoder
+from vocant.codecs.stored import codebook_sizes
 from vocant.decoding.grammar import Grammar
 from vocant.decoding.sampling import Sampling
 from vocant.errors import VocantError
@@ -50,7 +51,7 @@ class Valle:
         )
         shape = self.codec.shape
         self.sample_rate, self.hop = shape.sample_rate, shape.frame
-        layout = Layout(self.design, shape.levels, shape.size)
+        layout = Layout(self.design, *codebook_sizes(file))
         self.writer = Writer(file, engine, layout, shape.frame_rate)
         self.scheduler = self.writer.scheduler
         # A plain model has no lengths to hold it, and sticks on one code unless that is broken up.
@@ -127,7 +128,10 @@ class Valle:
     def _render(self, voice: Codes, take: Take, finished: bool) -> tuple[Floats, bool]:
         if not finished:
             return np.empty(0, np.float32), False
-        return self.codec.decode(self.writer.complete(take, self._cue(take, voice))), True
+        cue = self._cue(take, voice)
+        if self.writer.layout.one_pass:
+            return self.codec.sound(self.writer.vectors(take, cue)), True
+        return self.codec.decode(self.writer.complete(take, cue)), True
 
     def _cue(self, take: Take, voice: Codes) -> Cue:
         return speaking(voice, entries_of(tuple(take.spoken), self.design.accent))

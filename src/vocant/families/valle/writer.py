@@ -5,8 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from vocant.audio.spectra import Floats
 from vocant.backends import Engine
 from vocant.codecs import Codes
+from vocant.codecs.encoders import quantise
+from vocant.codecs.stored import codebooks_of
 from vocant.decoding.grammar import Ask, Choices, Grammar
 from vocant.decoding.scheduler import Scheduler
 from vocant.families import Take
@@ -39,11 +42,14 @@ class Writer:
             self._ending = Choices(ar, np.append(layout.outputs(0), stop), stop=stop)
         else:
             self._ending = Choices(ar, layout.endings, lengths=range(1, LONGEST_ENTRY + 1))
-        self._heads = []
         if layout.has_nar:
             prefix = "ar." if layout.design.networks == "unified" else "nar."
             self._nar = network(prefix, layout.nar_tokens, layout.nar_outputs, causal=False)
-            self._heads = [self._nar.head(layout.outputs(n)) for n in range(1, layout.levels)]
+        if layout.one_pass:
+            self._codebooks, rows = codebooks_of(file), [np.arange(layout.nar_outputs)]
+        else:
+            rows = [layout.outputs(level) for level in range(layout.stride, layout.levels)]
+        self._heads = [self._nar.head(each) for each in rows]
 
     def write(self, take: Take, cue: Cue) -> Grammar:
         pen = _Pen(take, self.layout, cue, self._codes)
@@ -56,15 +62,27 @@ class Writer:
 
     def complete(self, take: Take, cue: Cue) -> Codes:
         """Return every level of a finished take's codes."""
-        engine, layout = self._engine, self.layout
-        codes = np.reshape(take.codes, (-1, layout.stride))
-        reached = replace(cue, entries=cue.entries[: len(take.lengths)])
-        bags, frames = layout.nar_input(reached if layout.is_timed(cue) else cue, take.lengths)
-        for level, head in enumerate(self._heads, 1):
-            states = self._nar(engine.array(layout.with_levels(bags, frames, codes)), None, level)
-            logits = engine.numpy(head(states[frames]))
+        codes = np.reshape(take.codes, (-1, self.layout.stride))
+        if self.layout.one_pass:
+            rest = self._nar_pass(take, cue, codes)
+            return np.column_stack([codes, quantise(rest, self._codebooks[1:])])
+        for _ in self._heads:
+            logits = self._nar_pass(take, cue, codes)
             codes = np.column_stack([codes, take.sampling.pick_each(logits, take.rng)])
         return codes
+
+    def vectors(self, take: Take, cue: Cue) -> Floats:
+        """What a one-pass model's codes would add up to, without the noise of quantising it."""
+        first = np.array(take.codes)
+        return self._codebooks[0, first] + self._nar_pass(take, cue, first[:, None])  # type: ignore[no-any-return]
+
+    def _nar_pass(self, take: Take, cue: Cue, known: Codes) -> Floats:
+        """Return the network's outputs for each frame, given its first levels."""
+        engine, layout, level = self._engine, self.layout, known.shape[1]
+        reached = replace(cue, entries=cue.entries[: len(take.lengths)])
+        bags, frames = layout.nar_input(reached if layout.is_timed(cue) else cue, take.lengths)
+        states = self._nar(engine.array(layout.with_levels(bags, frames, known)), None, level)
+        return engine.numpy(self._heads[level - 1](states[frames]))
 
     def _by_words(self, take: Take, cue: Cue, pen: "_Pen") -> Grammar:
         for spelling in map(self.layout.spell, cue.entries):

@@ -7,6 +7,7 @@ from typing import cast, get_args
 import numpy as np
 import torch
 
+from vocant.codecs.stored import codebook_sizes
 from vocant.errors import VocantError
 from vocant.families.valle.cues import Task
 from vocant.families.valle.design import ARCHITECTURE, Design, LayoutName
@@ -19,7 +20,7 @@ from vocant.text.segments import written_form
 from vocant.training.courses import MODEL, Course, require_codes_of
 from vocant.training.data.dataset import Dataset
 from vocant.training.lessons.scenes import Scenes
-from vocant.training.lessons.valle import ValleLesson
+from vocant.training.lessons.valle import CodesLesson, OnePassLesson
 from vocant.training.recipe import Recipe
 from vocant.weights.gguf import ModelFile
 from vocant.weights.writing import write_model
@@ -54,11 +55,11 @@ class ValleCourse(Course):
             data, recipe, device, base if base and data.shape.kind == "spectral" else data.codec
         )
 
-        layout = Layout(self._design, data.shape.levels, data.shape.size)
-        names = ["ar", "nar"] if layout.has_nar and self._design.networks == "separate" else ["ar"]
+        layout = Layout(self._design, *codebook_sizes(data.codec))
+        names = ["ar", "nar"] if layout.has_nar and self._design.networks != "unified" else ["ar"]
         scenes = Scenes(data, replace(self._design, tasks=recipe.tasks), self._prompt_frames)
         self._networks = {
-            name: ValleLesson(
+            name: (OnePassLesson if name == "nar" and layout.one_pass else CodesLesson)(
                 name, data, layout, scenes,
                 getattr(recipe, name), base or recipe.backbone, device,
             )

@@ -1,4 +1,4 @@
-"""Fit the codebooks of a new spectral codec: residual k-means on stacked log-mel frames."""
+"""Fit the codebooks of a new codec, by residual k-means."""
 
 from collections.abc import Iterable
 from concurrent.futures import Executor
@@ -10,7 +10,7 @@ import torch
 
 from vocant.audio.spectra import Floats
 from vocant.codecs import Codes
-from vocant.codecs.encoders import log_mel, nearest
+from vocant.codecs.encoders import describer, nearest
 from vocant.codecs.stored import ARCHITECTURE, CODEBOOKS
 from vocant.errors import VocantError
 from vocant.training.recipe import CodecRecipe
@@ -24,10 +24,11 @@ PARTS = 64  # that threads share
 def fit_codec(
     recordings: Iterable[Floats], recipe: CodecRecipe, pool: Executor, path: Path
 ) -> None:
-    """Write a codec without a decoder, reading no more of the recordings than it needs."""
+    """Write a codec with no trained decoder, reading no more of the recordings than it needs."""
     shape, parts, count = recipe.shape, [], 0
+    describe = describer(shape, recipe.bands)
     for samples in recordings:
-        parts.append(log_mel(samples, shape, recipe.bands))
+        parts.append(describe(samples))
         if (count := count + len(parts[-1])) >= MOST_FRAMES * shape.size:
             break
     if count < FEWEST_FRAMES * shape.size:

@@ -24,18 +24,23 @@ class Example(NamedTuple):
     level: int = 0  # above 0 for a NAR network
 
 
+def states_of(network: Transformer, examples: Sequence[Example], device: torch.device) -> Tensor:
+    """Return (examples, the longest one's positions, width)."""
+    tokens = pad_sequence([torch.from_numpy(each.tokens) for each in examples], True)
+    if tokens.ndim == 3:  # a design leaves most of a bag's places empty
+        tokens = tokens[..., tokens.flatten(0, 1).any(0)]
+    lengths = torch.tensor([len(each.tokens) for each in examples], device=device)
+    levels = torch.tensor([[each.level] for each in examples], device=device)
+    return network(tokens.to(device), lengths, levels)  # type: ignore[no-any-return]
+
+
 def score(
     network: Transformer, output: Tensor, examples: Sequence[Example], contests: Mapping[str, range]
 ) -> dict[str, Score]:
     """`contests` names each run of rows of `output` that competes in one softmax."""
-    tokens, targets = (
-        pad_sequence([torch.from_numpy(each[part]) for each in examples], True, padding)
-        for part, padding in enumerate([0, UNSCORED])
-    )
-    device = output.device
-    lengths = torch.tensor([len(each.tokens) for each in examples], device=device)
-    levels = torch.tensor([[each.level] for each in examples], device=device)
-    states, scores = network(tokens.to(device), lengths, levels).flatten(0, 1), {}
+    targets = pad_sequence([torch.from_numpy(each.targets) for each in examples], True, UNSCORED)
+    device, scores = output.device, {}
+    states = states_of(network, examples, device).flatten(0, 1)
     for name, rows in contests.items():
         (asked,) = torch.where((targets.ravel() >= rows.start) & (targets.ravel() < rows.stop))
         if len(asked):

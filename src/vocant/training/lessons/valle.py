@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
+from torch.nn.functional import linear, pad
 
+from vocant.audio.spectra import Floats
 from vocant.codecs.stored import codebooks_of
 from vocant.families.valle.layout import UNSCORED, Layout
 from vocant.networks.blocks import Backbone, TransformerShape, heads_of
@@ -15,7 +16,7 @@ from vocant.networks.stored import transformer_shape
 from vocant.networks.transformer import Transformer
 from vocant.training.data.dataset import Dataset, Numbers
 from vocant.training.lessons import Lesson, Score, trainable_layers
-from vocant.training.lessons.language import OUTPUT, TABLE, Example, Likeness, score
+from vocant.training.lessons.language import OUTPUT, TABLE, Example, Likeness, score, states_of
 from vocant.training.lessons.scenes import Scenes
 from vocant.training.recipe import Stage
 from vocant.weights.gguf import ModelFile
@@ -31,13 +32,6 @@ class ValleLesson(Lesson):
         self.training, self.held_out = data.training, data.held_out
         self.shape = _shape(name, layout, stage, start)
 
-        # The odds of each level's being asked for. Low ones carry more of the sound.
-        unified = layout.design.networks == "unified"
-        self._odds = np.zeros(layout.levels)
-        self._odds[1:] = np.arange(1.0, layout.levels) ** -0.5 * (unified or name == "nar")
-        self._odds[0] = (name == "ar") * (self._odds.sum() or 1)
-        self._odds /= self._odds.sum()
-
         base = start if isinstance(start, ModelFile) else None
         self._ops = trainable_layers(stage, device, base, f"{name}.")
         if base:  # new tasks bring new tokens
@@ -49,6 +43,37 @@ class ValleLesson(Lesson):
             OUTPUT, torch.zeros(self.shape.outputs, self.shape.width, device=device)
         )
 
+        self._codebooks = codebooks_of(data.codec)
+        self._likeness = Likeness(self.parameters, self._codebooks, fresh=not base)
+        self._plan_outputs(name)
+        for firsts in (layout.written, layout.heard):  # apart, since a frame's bag may hold both
+            if held := dict(enumerate(firsts[firsts < self.shape.tokens])):
+                self._likeness.add(TABLE, held)
+
+    def positions(self, items: Numbers) -> Numbers:
+        frames, phonemes = (self._data.index[field][items] for field in ("frames", "phonemes"))
+        return self._scenes.prompt_frames + frames * self._layout.stride + phonemes  # type: ignore[no-any-return]
+
+    def weights(self) -> dict[str, Tensor]:
+        weights = self._likeness.applied()
+        return weights | {TABLE: pad(weights[TABLE][1:], (0, 0, 1, 0))}  # token 0 is padding
+
+    def _plan_outputs(self, name: str) -> None:
+        pass
+
+
+class CodesLesson(ValleLesson):
+    """To pick codes, and with word entries their lengths."""
+
+    def _plan_outputs(self, name: str) -> None:
+        # The odds of each level's being asked for. Low ones carry more of the sound.
+        layout = self._layout
+        unified = layout.design.networks == "unified"
+        self._odds = np.zeros(layout.levels)
+        self._odds[1:] = np.arange(1.0, layout.levels) ** -0.5 * (unified or name == "nar")
+        self._odds[0] = (name == "ar") * (self._odds.sum() or 1)
+        self._odds /= self._odds.sum()
+
         levels = [
             n for n in range(layout.levels) if self._odds[n] or (name == "ar" and n < layout.stride)
         ]
@@ -58,15 +83,7 @@ class ValleLesson(Lesson):
             self._contests[f"level {level}"] = range(first, first + layout.codebook + stops)
         if name == "ar" and not layout.plain:
             self._contests["lengths"] = range(layout.endings[0], layout.endings[-1] + 1)
-        self._likeness = Likeness(self.parameters, codebooks_of(data.codec), fresh=not base)
         self._likeness.add(OUTPUT, {level: layout.scored[level] for level in levels})
-        for firsts in (layout.written, layout.heard):  # apart, since a frame's bag may hold both
-            if held := dict(enumerate(firsts[firsts < self.shape.tokens])):
-                self._likeness.add(TABLE, held)
-
-    def positions(self, items: Numbers) -> Numbers:
-        frames, phonemes = (self._data.index[field][items] for field in ("frames", "phonemes"))
-        return self._scenes.prompt_frames + frames * self._layout.stride + phonemes  # type: ignore[no-any-return]
 
     def example(self, item: int, rng: np.random.Generator) -> Example:
         layout, (cue, lengths, codes) = self._layout, self._scenes(item, rng)
@@ -84,9 +101,27 @@ class ValleLesson(Lesson):
                 scores |= score(network, self._ops.weights[OUTPUT], own, self._contests)
         return scores
 
-    def weights(self) -> dict[str, Tensor]:
-        weights = self._likeness.applied()
-        return weights | {TABLE: pad(weights[TABLE][1:], (0, 0, 1, 0))}  # token 0 is padding
+
+class OnePassLesson(ValleLesson):
+    """To predict the sum of the later levels' codebook rows, from the first level.
+
+    Picking those codes one level at a time spends most of a small network on what is only chance.
+    """
+
+    def example(self, item: int, rng: np.random.Generator) -> tuple[Example, Floats]:
+        layout, (cue, lengths, codes) = self._layout, self._scenes(item, rng)
+        bags, frames = layout.nar_input(cue, lengths)
+        rest = self._codebooks[np.arange(1, layout.levels), codes[:, 1:]].sum(1)
+        return Example(layout.with_levels(bags, frames, codes[:, :1]), frames, 1), rest
+
+    def scores(self, examples: Sequence[tuple[Example, Floats]]) -> dict[str, Score]:
+        self._ops.weights = self.weights()
+        output, (asked, rests) = self._ops.weights[OUTPUT], zip(*examples, strict=True)
+        states = states_of(self._networks[False], asked, output.device)
+        frames = np.concatenate([n * states.shape[1] + x.targets for n, x in enumerate(asked)])
+        predicted = linear(states.flatten(0, 1)[frames], output).float()
+        errors = predicted - torch.from_numpy(np.concatenate(rests)).to(output.device)
+        return {"distance": Score(torch.linalg.vector_norm(errors, dim=1).sum(), len(errors))}
 
 
 def _shape(
