@@ -4,13 +4,14 @@ python benchmarks/tasks.py data/ run/model.gguf
 """
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
 import vocant
-from vocant.codecs.encoders import log_mel
+from vocant.codecs.encoders import describer
 from vocant.training.data.dataset import FULL_SCALE, Dataset
 
 
@@ -21,10 +22,11 @@ def main() -> None:
     arguments = parser.parse_args()
     data, tts, rng = Dataset(arguments.data), vocant.load(arguments.model), np.random.default_rng(0)
     speakers = data.index["speaker"][data.held_out]
+    log_mel = describer(replace(data.shape, kind="spectral"), 80)
 
     def distance(samples: np.ndarray, wanted: np.ndarray) -> tuple[float, float]:
         """Of mel spectra: in decibels, where quiet bands count alike, and in their magnitudes."""
-        a, b = (2 * log_mel(each, data.shape, 80) for each in (samples, wanted))
+        a, b = (2 * log_mel(each) for each in (samples, wanted))
         error = np.linalg.norm(np.exp(a) - np.exp(b)) / np.linalg.norm(np.exp(b))
         return np.abs(a - b).mean() * 20 / np.log(10), error
 
