@@ -15,10 +15,10 @@ from pathlib import Path
 import sentences
 import teacher
 
-TEACHER, VOICE = "kristin", "female"
-HOURS = 5
-READERS = 2  # processes
-CONFIG = Path(__file__).with_name("train.toml")
+# Each voice's teacher, and the slowness at which that reads about 170 words a minute.
+VOICES = {"female": ("kristin", 1.3), "male": ("john", 1.2), "female-2": ("ljspeech", 1.2)}
+HOURS = 2.5  # for each voice
+CODEC, CONFIG = (Path(__file__).with_name(name) for name in ("codec.toml", "train.toml"))
 
 
 def vocant(*arguments: str | os.PathLike[str]) -> None:
@@ -32,13 +32,12 @@ def main() -> None:
     folder = parser.parse_args().folder
 
     texts, corpus = list(enumerate(sentences.training(folder / "texts"))), folder / "corpus"
-    record = partial(
-        teacher.record, name=TEACHER, speaker=VOICE, hours=HOURS / READERS, folder=corpus
-    )
-    with ProcessPoolExecutor(READERS) as pool:
-        rows = chain(*pool.map(record, [dict(texts[n::READERS]) for n in range(READERS)]))
+    shares = [dict(texts[n :: len(VOICES)]) for n in range(len(VOICES))]
+    record = partial(teacher.record, hours=HOURS, folder=corpus)
+    with ProcessPoolExecutor(len(VOICES)) as pool:
+        rows = chain(*pool.map(record, VOICES, VOICES.values(), shares))
         (corpus / "clips.jsonl").write_text("".join(f"{row}\n" for row in rows))
-    vocant("prepare", corpus / "clips.jsonl", "-o", folder / "data", "--codec", "new")
+    vocant("prepare", corpus / "clips.jsonl", "-o", folder / "data", "--codec", CODEC)
     vocant("train", folder / "data", "-o", folder / "run", "--config", CONFIG)
 
 

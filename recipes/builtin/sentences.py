@@ -65,10 +65,22 @@ def training(folder: Path) -> list[str]:
         for _ in range(5_000)
     ]
     spelled = [f"The {''.join(rng.sample(letters, 3))} {rng.choice(words)}." for _ in range(400)]
-    mix = examples + rng.sample(prose, 9_000) + questions + numbers + short + spelled
+    # In these, no word can be guessed from its neighbours, and rare sounds meet.
+    brief = [word for word in words if len(word) <= 6 and word.islower()]
+    jumbled = [
+        " ".join(rng.choice(rng.choice([brief, brief, common])) for _ in range(rng.randint(4, 9)))
+        + rng.choice("......?!")
+        for _ in range(12_000)
+    ]
+    repeated = [
+        rng.choice([" ", ", "]).join([rng.choice(common)] * rng.randint(2, 4)) + f" {ending}."
+        for ending in rng.sample(brief, 800)
+    ]
+    mix = examples + rng.sample(prose, 6_000) + questions + numbers + short + spelled
+    mix += jumbled + repeated
     rng.shuffle(mix)
     return mix
 
 
 if __name__ == "__main__":
-    print(*harvard(Path(sys.argv[1]))[:100], sep="\n")
+    print(*harvard(Path(sys.argv[1]))[:200], sep="\n")

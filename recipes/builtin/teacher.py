@@ -16,6 +16,8 @@ from vocant.text.segments import spoken_form
 from vocant.text.words import is_pause, read_words
 
 SAMPLE_RATE, HOP = 22_050, 256
+# Far below Piper's defaults: its words are clearer, and a small network has less chance to fit.
+SOUND_NOISE, TIMING_NOISE = 0.2, 0.1
 
 
 def voice_file(name: str, suffix: str = "") -> str:
@@ -24,8 +26,11 @@ def voice_file(name: str, suffix: str = "") -> str:
 
 
 class Teacher:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, slowness: float | None = None) -> None:
+        """With a `slowness` it reads steadily, and otherwise as Piper does by default."""
         self.config = json.loads(Path(voice_file(name, ".json")).read_text(encoding="utf-8"))
+        usual = [self.config["inference"][k] for k in ("noise_scale", "length_scale", "noise_w")]
+        self.scales = np.float32([SOUND_NOISE, slowness, TIMING_NOISE] if slowness else usual)
         model = onnx.load(voice_file(name))
         # The graph's only Ceil rounds each symbol's duration to frames.
         (ceil,) = (node for node in model.graph.node if node.op_type == "Ceil")
@@ -46,8 +51,7 @@ class Teacher:
         starts.append(len(symbols))
         table = self.config["phoneme_id_map"]
         ids = [table[symbol][0] for symbol in "_".join(symbols + "$")]
-        scales = [self.config["inference"][k] for k in ("noise_scale", "length_scale", "noise_w")]
-        inputs = {"input": [ids], "input_lengths": [len(ids)], "scales": np.float32(scales)}
+        inputs = {"input": [ids], "input_lengths": [len(ids)], "scales": self.scales}
         audio, frames = self.session.run(None, inputs)
         # A blank follows every symbol, and is shared equally with the next one.
         ends = np.cumsum(frames.ravel())
@@ -56,10 +60,10 @@ class Teacher:
 
 
 def record(
-    sentences: dict[int, str], name: str, speaker: str, hours: float, folder: Path
+    speaker: str, voice: tuple[str, float], sentences: dict[int, str], hours: float, folder: Path
 ) -> list[str]:
     """Add clips to `folder` until it has `hours` of these. Returns the lines of their manifest."""
-    teacher, seconds, rows = Teacher(name), 0.0, []
+    teacher, seconds, rows = Teacher(*voice), 0.0, []
     folder.mkdir(parents=True, exist_ok=True)
     for number, sentence in sentences.items():
         audio = folder / f"{speaker}-{number:05}.wav"

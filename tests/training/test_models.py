@@ -1,5 +1,6 @@
 """Each design learns the language of tones, and speaks it from its GGUF file."""
 
+from contextlib import suppress
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,6 +10,10 @@ import soundfile
 import vocant
 from support import tones
 from vocant import VocantError
+from vocant.codecs.stored import codebooks_of
+from vocant.families import Take
+from vocant.families.valle.cues import entries_of, speaking
+from vocant.families.valle.layout import STEP
 from vocant.loading import model_file
 from vocant.track import LEAD, TAIL
 from vocant.training.data.preparation import Preparation
@@ -49,7 +54,6 @@ def test_a_recording_gives_the_voice(model, speaker, tmp_path):
         ("plain", "transformer", "separate"),
         ("plain", "llama", "interleaved"),
         ("words", "retnet", "unified"),
-        ("words", "llama", "one-pass"),
         ("words", "transformer", "interleaved"),
     ],
 )
@@ -61,6 +65,27 @@ def test_other_designs(tone_data, tmp_path, layout, backbone, networks):
     tts = vocant.load(model)
     for options in ({"temperature": 0}, {"beams": 2}):
         assert tones.words_in(tts.say("blue red green", **options).samples) == WORDS[:3]
+
+
+def test_the_built_in_design_speaks_and_its_codes_come_near_its_vectors(tone_data, tmp_path):
+    model = tones.train(tone_data, tmp_path, 250, networks="one-pass", hears_every=2)
+    tts = vocant.load(model)
+    assert tones.words_in(tts.say(" ".join(WORDS), temperature=0).samples) == WORDS
+
+    writer, take = tts.family.writer, Take(["red"], tts.family.sampling, np.random.default_rng(0))
+    cue = speaking(tts.family.voice(None), entries_of(("red",), "en-us"))
+    grammar, heard = writer.write(take, cue), []
+    ask = next(grammar)
+    with suppress(StopIteration):
+        while True:
+            heard += [bool(ask.feed[-1, STEP])] * ask.among.of_codes
+            ask = grammar.send(int(ask.among.outputs[4]))
+    assert heard == [frame > 0 and frame % 2 == 0 for frame in range(len(take.codes))]
+    first, second = codebooks_of(model_file(model))[range(2), writer.complete(take, cue)].swapaxes(
+        0, 1
+    )
+    vectors = writer.vectors(take, cue)
+    assert np.linalg.norm(first + second - vectors) < np.linalg.norm(first - vectors)
 
 
 def test_a_plain_model_neither_stops_at_once_nor_runs_for_ever(tone_data, tmp_path, caplog):

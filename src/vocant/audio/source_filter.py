@@ -20,6 +20,8 @@ NOISY, PURE = 0.45, 0.85  # coherences of one period with the next
 MOST_DRIFT = 0.06  # of a period, when the tracker's is corrected
 FLOOR = 1e-8  # of power, so that silence takes up few codes
 SHARPENING = 0.7  # gives back what the window blurs, in time and in frequency
+EMPHASIS = 0.7  # gives back what quantising or predicting blurs
+LOUDEST = 10  # a log power, far above full scale
 
 # A row's parts, and scales at which like errors in them are about as bad.
 SOURCE = len(WIDE_EDGES)
@@ -66,11 +68,17 @@ class SourceFilter:
         share = np.clip(rows[:, PERIODIC] / PERIODIC_SCALE @ self._from_wide, 0, 1)
         hissing = (1 - share) ** 2 * (1 + 2 * share)  # an S-curve: near either end means all of it
         spectra = pulses * np.sqrt(np.abs(1 - hissing)) + hiss * np.sqrt(hissing)
-        powers = np.exp(np.minimum(rows[:, ENVELOPE] / ENVELOPE_SCALE + ENVELOPE_CENTRE, 10))
-        logs = np.log(np.maximum(powers - FLOOR, FLOOR / 100), dtype=np.float32) / 2
-        to_gains, to_phases = self._filter
-        spectra *= np.exp(logs @ to_gains) * rotations(logs @ to_phases)
+        logs, (to_gains, to_phases) = self._log_gains(rows[:, ENVELOPE]), self._filter
+        spectra *= np.exp(logs @ to_gains) * rotations(np.matmul(logs, to_phases))
         return framing.overlap(np.fft.irfft(spectra, framing.size, norm="ortho"))
+
+    def _log_gains(self, envelope: Floats) -> Floats:
+        """With formants made more distinct, as speech codecs make them, but no louder."""
+        logs = np.clip(envelope / ENVELOPE_SCALE + ENVELOPE_CENTRE, np.log(FLOOR), LOUDEST)
+        plain, powers = np.exp(logs), np.exp(logs + EMPHASIS * (logs - _blurred(logs.T, 3).T))
+        widths = np.gradient(self._centres)[:, None]
+        powers *= (plain @ widths) / (powers @ widths)
+        return np.log(np.maximum(powers - FLOOR, FLOOR / 100), dtype=np.float32) / 2  # type: ignore[no-any-return]
 
     def _pulses(self, column: Floats) -> Floats:
         """Every harmonic that the rate allows, of power one. They point down, as a larynx's do."""

@@ -8,7 +8,7 @@ from vocant.training.recipe import STAGES, Recipe, Settings, merged, validated
 from vocant.weights.gguf import ModelFile
 
 SIZES = ("layers", "width", "heads", "hidden")
-ARCHITECTURE = ("layout", "backbone", "networks", "prompt_seconds")
+ARCHITECTURE = ("layout", "backbone", "networks", "hears_every", "prompt_seconds")
 
 
 def _upstream(width: int, heads: int, layers: int) -> Settings:
@@ -36,6 +36,8 @@ PRESETS: dict[str, Settings] = {
     "double": _upstream(1_024, 16, 24),
     "codec": {"layout": "none"},
 }
+BUILTIN_KIND = "tiny", "harmonic", "words"
+BUILTIN_DESIGN = {"networks": "one-pass", "hears_every": 2}
 NEW_DECODER = {"decoder": {"layers": 5, "hidden": 576, "steps": 2_500}}
 KNOWN_DECODER = {"decoder": {"steps": 400, "epochs": 20, "learning_rate": 1.5e-3}}
 ADAPTING_VALLE = {
@@ -58,9 +60,9 @@ def recipe_for(given: Settings, data: Dataset, base: ModelFile | None) -> Recipe
     if base is None:
         if (preset := str(given.get("preset", "tiny"))) not in PRESETS:
             raise VocantError(f"the preset must be one of {', '.join(PRESETS)}, not {preset!r}")
-        one_pass = preset == "tiny" and data.shape.kind == "harmonic"
-        networks = {"networks": "one-pass"} if one_pass else {}
-        recipe = validated(Recipe, merged(decoder, PRESETS[preset], networks, settings))
+        like_builtin = (preset, data.shape.kind, given.get("layout", "words")) == BUILTIN_KIND
+        defaults = merged(decoder, PRESETS[preset], BUILTIN_DESIGN if like_builtin else {})
+        recipe = validated(Recipe, merged(defaults, settings))
     else:
         if base.architecture == design.ARCHITECTURE:
             defaults = merged(decoder, ADAPTING_VALLE)
@@ -78,7 +80,7 @@ def recipe_for(given: Settings, data: Dataset, base: ModelFile | None) -> Recipe
     if recipe.lora and not (base and recipe.layout == "outetts"):
         raise VocantError("LoRA is for fine-tuning an OuteTTS: name one with --from")
     if recipe.layout in ("outetts", "none") and (
-        idle := {"backbone", "networks", "tasks"} & given.keys()
+        idle := {"backbone", "networks", "hears_every", "tasks"} & given.keys()
     ):
         raise VocantError(f"{min(idle)} can be set only for a VALL-E")
     return recipe

@@ -85,6 +85,7 @@ class Recipe(Strict):
     backbone: Backbone = "llama"
     networks: Networks = "separate"
     tasks: Annotated[tuple[Task, ...], Field(min_length=1)] = ("speak",)
+    hears_every: Annotated[int, Field(strict=True, ge=1, le=1_000)] = 1
     prompt_seconds: Annotated[float, Field(ge=0.1, le=30)] = 0.75
     lora: Annotated[int, Field(strict=True, ge=0, le=1_024)] = 0  # the rank; 0 trains every weight
     seed: Annotated[int, Field(strict=True, ge=0, lt=2**32)] = 0

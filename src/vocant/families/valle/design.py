@@ -21,6 +21,9 @@ class Design:
     tasks: tuple[Task, ...]
     accent: str
     phonemes: tuple[str, ...]  # the first stands for a word that has no known phoneme
+    # The AR network is fed back only every so many frames' codes. A small one that hears them all
+    # follows its own slips instead of the phonemes.
+    hears_every: int = 1
 
     @classmethod
     def of(cls, file: ModelFile) -> "Design":
@@ -31,6 +34,7 @@ class Design:
             tuple(task for task in get_args(Task) if task in tasks),
             file.text("valle.accent"),
             tuple(name.decode(errors="replace") for name in file.strings("valle.phonemes")),
+            file.size("valle.hears_every", 1),
         )
 
     def settings(self) -> dict[str, object]:
@@ -40,4 +44,5 @@ class Design:
             "valle.tasks": " ".join(self.tasks),
             "valle.accent": self.accent,
             "valle.phonemes": list(self.phonemes),
+            "valle.hears_every": self.hears_every,
         }

@@ -55,7 +55,9 @@ class Valle:
         self.writer = Writer(file, engine, layout, shape.frame_rate)
         self.scheduler = self.writer.scheduler
         # A plain model has no lengths to hold it, and sticks on one code unless that is broken up.
-        self.sampling = Sampling(temperature=0.5, top_k=40, loop_window=10 * layout.plain)
+        # One that does not hear every code that it picks cannot smooth an unlikely one over.
+        temperature = 0.5 if self.design.hears_every == 1 else 0.2
+        self.sampling = Sampling(temperature, top_k=40, loop_window=10 * layout.plain)
 
         names = [name.decode(errors="replace") for name in file.strings("valle.voices")]
         prompts = file.tensor("voices").floats()

@@ -135,4 +135,6 @@ class _Pen:
             self._take.codes.append(code)
             self._previous = layout.written[level] + code
         self.frames += 1
+        if self.frames % layout.design.hears_every:
+            self._previous = 0
         return True

@@ -43,7 +43,7 @@ class ValleCourse(Course):
         else:
             self._design = Design(
                 cast(LayoutName, recipe.layout), recipe.networks, recipe.tasks,
-                data.accent, ("", *data.phonemes),
+                data.accent, ("", *data.phonemes), recipe.hears_every,
             )  # fmt: skip
             self._prompt_frames = max(2, round(recipe.prompt_seconds * data.shape.frame_rate))
         if self._design.layout == "words" and not data.aligned:

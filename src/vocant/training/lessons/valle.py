@@ -9,8 +9,9 @@ from torch import Tensor
 from torch.nn.functional import linear, pad
 
 from vocant.audio.spectra import Floats
+from vocant.codecs.encoders import nearest
 from vocant.codecs.stored import codebooks_of
-from vocant.families.valle.layout import UNSCORED, Layout
+from vocant.families.valle.layout import STEP, UNSCORED, Layout
 from vocant.networks.blocks import Backbone, TransformerShape, heads_of
 from vocant.networks.stored import transformer_shape
 from vocant.networks.transformer import Transformer
@@ -20,6 +21,8 @@ from vocant.training.lessons.language import OUTPUT, TABLE, Example, Likeness, s
 from vocant.training.lessons.scenes import Scenes
 from vocant.training.recipe import Stage
 from vocant.weights.gguf import ModelFile
+
+SLIP = 2  # frames
 
 
 class ValleLesson(Lesson):
@@ -88,7 +91,10 @@ class CodesLesson(ValleLesson):
     def example(self, item: int, rng: np.random.Generator) -> Example:
         layout, (cue, lengths, codes) = self._layout, self._scenes(item, rng)
         if not (level := rng.choice(layout.levels, p=self._odds)):
-            return Example(*layout.ar_example(cue, lengths, codes))
+            bags, targets = layout.ar_example(cue, lengths, codes)
+            if layout.design.hears_every > 1:  # any share, so that it learns to do without them all
+                bags[:, STEP] *= rng.random(len(bags)) >= rng.random()
+            return Example(bags, targets)
         bags, frames = layout.nar_input(cue, lengths)
         targets = np.full(len(bags), UNSCORED)
         targets[frames] = layout.scored[level] + codes[:, level]
@@ -111,8 +117,13 @@ class OnePassLesson(ValleLesson):
     def example(self, item: int, rng: np.random.Generator) -> tuple[Example, Floats]:
         layout, (cue, lengths, codes) = self._layout, self._scenes(item, rng)
         bags, frames = layout.nar_input(cue, lengths)
-        rest = self._codebooks[np.arange(1, layout.levels), codes[:, 1:]].sum(1)
-        return Example(layout.with_levels(bags, frames, codes[:, :1]), frames, 1), rest
+        vectors = self._codebooks[np.arange(layout.levels), codes].sum(1)
+        # An AR network slips, so some frames' first codes are drawn towards other frames.
+        others = np.roll(vectors, rng.integers(len(vectors)), 0)
+        pulls = rng.random() * rng.random((len(vectors), 1), np.float32).repeat(SLIP, 0) ** 2
+        first = nearest(vectors + pulls[: len(vectors)] * (others - vectors), self._codebooks[0])
+        asking = layout.with_levels(bags, frames, first[:, None])
+        return Example(asking, frames, 1), vectors - self._codebooks[0, first]
 
     def scores(self, examples: Sequence[tuple[Example, Floats]]) -> dict[str, Score]:
         self._ops.weights = self.weights()
