@@ -52,7 +52,7 @@ def prepare(folder: Path) -> None:
             )
             transcript.write_text(text, "utf-8")
     Preparation(corpus, folder / "eight-levels", LIKE_ENCODEC, align=False).run()
-    Preparation(corpus, folder / "builtin", align=False).run()
+    Preparation(corpus, folder / "builtin", levels=6, align=False).run()
 
 
 @torch.inference_mode()
@@ -118,8 +118,8 @@ def training(folder: Path, preset: str) -> None:
         Dataset(folder / ("builtin" if preset == "tiny" else "eight-levels")),
         torch.device("cpu"),
     )
-    one_pass = {"accumulation": 1}
-    given = {"preset": preset, "layout": "plain", "ar": one_pass, "nar": one_pass}
+    single = {"accumulation": 1}
+    given = {"preset": preset, "layout": "plain", "ar": single, "nar": single}
     recipe = recipe_for(given, data, None)
     accelerator = run.accelerator_for(recipe, device, None)
     lessons, learners, report = ValleCourse(data, recipe, device, None).lessons, [], []

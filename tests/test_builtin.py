@@ -5,10 +5,14 @@ import re
 import numpy as np
 import pytest
 
-from vocant import Speech
+from vocant import Speech, VocantError, load
+from vocant.evaluation.voiceprint import Voiceprinter
 from vocant.recognition.transcriber import Transcriber
 from vocant.weights.catalogue import locate
+from vocant.weights.gguf import ModelFile
+from vocant.weights.writing import settings_of, write_model
 
+VOICES = ["female", "male", "female-2"]
 SENTENCES = [
     "Hello, world.",
     "Please turn off the light in the kitchen before you leave.",
@@ -23,8 +27,13 @@ def transcribe():
     return Transcriber()
 
 
-def test_whisper_understands_it(builtin, transcribe):
-    transcripts = [transcribe(builtin.say(text, seed=0)) for text in SENTENCES]
+def test_its_voices(builtin):
+    assert builtin.voices[:3] == VOICES
+
+
+@pytest.mark.parametrize("voice", VOICES)
+def test_whisper_understands_it(builtin, transcribe, voice):
+    transcripts = [transcribe(builtin.say(text, voice=voice, seed=0)) for text in SENTENCES]
     assert transcribe.word_error(SENTENCES, transcripts) <= 0.15, transcripts
 
 
@@ -37,6 +46,27 @@ def test_word_times_cut_a_stream_between_its_words(builtin, transcribe):
     )
     assert "minutes" in rest
     assert not {"kitchen", "train", "london"}.intersection(re.findall(r"\w+", rest.lower()))
+
+
+def test_a_recording_of_a_voice_gives_that_voice(builtin, tmp_path):
+    voiceprint, rate = Voiceprinter.published(), builtin.sample_rate
+    recordings = [builtin.say(SENTENCES[4], voice=voice, seed=0) for voice in VOICES]
+    prints = np.array([voiceprint(each.samples, rate) for each in recordings])
+    for number, recording in enumerate(recordings):
+        recording.save(path := tmp_path / f"{number}.flac")
+        speech = builtin.say(SENTENCES[1], voice=path, seed=0)
+        assert (prints @ voiceprint(speech.samples, rate)).argmax() == number
+
+
+@pytest.mark.parametrize(
+    ("key", "value"), [("fft_size", 2**20), ("fft_size", 512), ("sample_rate", 100), ("stack", 64)]
+)
+def test_a_codec_of_impossible_sizes_is_refused(tmp_path, key, value):
+    file = ModelFile(locate("builtin"))
+    settings = settings_of(file) | {f"valle.codec.{key}": value}
+    write_model(tmp_path / "odd.gguf", "valle", settings, file.tensors)
+    with pytest.raises(VocantError, match="sizes contradict"):
+        load(tmp_path / "odd.gguf")
 
 
 def test_it_is_under_15_mb():

@@ -76,7 +76,7 @@ def test_encodec_by_name_from_a_hub(command, encodec, server, tmp_path):
         ("encode a.wav --codec opus", "no file or known codec"),
         ("encode a.wav --codec encodec --levels 3", "2, 4 or 8"),
         ("encode a.wav --codec vocoder.gguf", "no codec's encoder"),
-        ("encode a.wav --levels 7", "6 level"),
+        ("encode a.wav --levels 17", "16 level"),
         ("encode output.wav -o output.wav", "given twice"),
         ("process denoise output.wav -m builtin -o b.wav", "not trained to denoise"),
         ("say Hello --voice llm.gguf", "as audio"),

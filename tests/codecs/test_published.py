@@ -53,8 +53,8 @@ def test_wavtokenizer_s_encoder(tmp_path):
     assert np.array_equal(encoder_in(codec_file(str(path))).encode(SOUND)[:, 0], wanted)
 
 
-def test_windows_change_no_code_of_the_built_in_codec(monkeypatch):
-    encoder = encoder_in(codec_file("builtin"))
+def test_windows_change_no_code_of_a_spectral_codec(tone_data, monkeypatch):
+    encoder = encoder_in(ModelFile(tone_data / "codec.gguf"))
     whole = encoder.encode(SOUND[:-7])
     monkeypatch.setattr(encoders, "WINDOW", 20)
     monkeypatch.setattr(encoders, "CONTEXT", 2)

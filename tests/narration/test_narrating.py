@@ -87,8 +87,8 @@ def test_an_edit_to_a_long_paragraph_changes_little_of_it(builtin):
 @pytest.mark.parametrize(("failures", "reported"), [(2, False), (3, True)])
 def test_a_silent_segment_is_made_again(builtin, book, monkeypatch, caplog, failures, reported):
     book.write_text("Hello there.")
-    decode, gains = builtin.family.codec.decode, iter([1e-3] * failures)
-    monkeypatch.setattr(builtin.family.codec, "decode", lambda c: decode(c) * next(gains, 1))
+    sound, gains = builtin.family.codec.sound, iter([1e-3] * failures)
+    monkeypatch.setattr(builtin.family.codec, "sound", lambda rows: sound(rows) * next(gains, 1))
     for _ in range(2):  # a later run still tells of it
         caplog.clear()
         done = builtin.narrate(book, "a.wav", temperature=0)

@@ -111,10 +111,15 @@ def test_a_setting_that_a_remote_model_lacks_is_a_400(served, oute_tts, monkeypa
 def test_what_other_clients_send_is_taken(served):
     plain = served.speak(seed=1).content
     odd = {"model": "gpt-4o-mini-tts-2025-12-15", "instructions": "Shout.", "stream": True}
-    for voice in (" echo", "Female", {"id": "female"}):
+    for voice in (" nova", "Female", {"id": "female"}):
         assert (
             served.speak({"authorization": "Bearer"}, voice=voice, seed=1, **odd).content == plain
         )
+
+
+def test_stock_voices_are_female_or_male(served):
+    echo, male, female = (served.speak(voice=v, seed=1).content for v in ("echo", "male", "female"))
+    assert echo == male != female
 
 
 def test_models_are_listed_and_chosen(served):

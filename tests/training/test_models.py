@@ -19,6 +19,7 @@ from vocant.track import LEAD, TAIL
 from vocant.training.data.preparation import Preparation
 from vocant.training.presets import recipe_for
 from vocant.training.run import Run
+from vocant.weights.writing import settings_of, write_model
 
 WORDS = ["blue", "red", "green", "red"]
 
@@ -72,7 +73,7 @@ def test_the_built_in_design_speaks_and_its_codes_come_near_its_vectors(tone_dat
     tts = vocant.load(model)
     assert tones.words_in(tts.say(" ".join(WORDS), temperature=0).samples) == WORDS
 
-    writer, take = tts.family.writer, Take(["red"], tts.family.sampling, np.random.default_rng(0))
+    writer, take = tts.family.writer, Take(["red"])
     cue = speaking(tts.family.voice(None), entries_of(("red",), "en-us"))
     grammar, heard = writer.write(take, cue), []
     ask = next(grammar)
@@ -93,6 +94,16 @@ def test_a_plain_model_neither_stops_at_once_nor_runs_for_ever(tone_data, tmp_pa
     hasty, endless = (tts.say("red", seed=0, length_penalty=p).duration for p in (-100, 100))
     assert (hasty, endless) == (lasting(5 * 0.025), lasting((5 + 6) * 0.3))
     assert "cut short" in caplog.text
+
+
+def test_a_file_of_the_first_format_speaks_the_same(model, tmp_path):
+    file = model_file(model)
+    later = ("valle.tasks", "valle.hears_every", "valle.codec.kind", "valle.codec.stack")
+    assert file.metadata.keys() >= set(later)
+    settings = {key: value for key, value in settings_of(file).items() if key not in later}
+    write_model(tmp_path / "old.gguf", "valle", settings, file.tensors)
+    old, new = (vocant.load(each).say("red", seed=0) for each in (tmp_path / "old.gguf", model))
+    assert np.array_equal(old.samples, new.samples)
 
 
 def test_adapting_starts_from_the_model_and_may_add_tasks(model, tone_data, tmp_path):
@@ -119,6 +130,7 @@ def test_adapting_starts_from_the_model_and_may_add_tasks(model, tone_data, tmp_
         ({"ar": 3}, "wrong at ar"),
         ({"tasks": ["sing"]}, "wrong at tasks"),
         ({"preset": "huge"}, "one of tiny"),
+        ({"hears_every": 2, "layout": "plain"}, "hears_every must be 1"),
         ({"lora": 4}, "LoRA is for"),
         ({"from": "builtin"}, "another codec"),
         ({"from": "builtin", "ar": {"width": 64}}, "ar.width cannot be set"),

@@ -24,8 +24,8 @@ EMPHASIS = 0.7  # gives back what quantising or predicting blurs
 LOUDEST = 10  # a log power, far above full scale
 
 # A row's parts, and scales at which like errors in them are about as bad.
-SOURCE = len(WIDE_EDGES)
-PITCH, PERIODIC, ENVELOPE = 0, slice(1, SOURCE), slice(SOURCE, None)
+SOURCE_COLUMNS = len(WIDE_EDGES)
+PITCH, PERIODIC, ENVELOPE = 0, slice(1, SOURCE_COLUMNS), slice(SOURCE_COLUMNS, None)
 PITCH_SCALE, PERIODIC_SCALE, ENVELOPE_SCALE = 15, 1.0, 0.25
 ENVELOPE_CENTRE = -10
 
@@ -130,7 +130,7 @@ class SourceFilter:
     def _wide(self) -> Floats:
         """(bins, wide bands): which bins each has."""
         owners = np.searchsorted(WIDE_EDGES[1:-1] * self.rate / 2, self._hertz)
-        return np.eye(SOURCE - 1, dtype=np.float32)[owners]
+        return np.eye(SOURCE_COLUMNS - 1, dtype=np.float32)[owners]
 
     @cached_property
     def _from_wide(self) -> Floats:

@@ -67,7 +67,8 @@ def decode(
     file = file or catalogue.vocoder_file(codec)
     own = stored.fingerprint(file) if stored.CODEBOOKS in file.tensors else None
     if codes.fingerprint not in (None, own):
-        raise VocantError(f"{codes_file} holds the codes of another codec: {codes.codec}")
+        earlier = "an earlier " * (codec == codes.codec)
+        raise VocantError(f"{codes_file} holds the codes of another codec: {earlier}{codes.codec}")
     decoder = decoder_in(file, threads, device)
     shape = decoder.shape.first(levels)
     if not all(0 <= code < shape.size for frame in codes.frames for code in frame):

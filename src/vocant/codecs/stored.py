@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import asdict, dataclass, replace
 from typing import Literal, TypeAlias, get_args
 
-from vocant.audio.source_filter import SOURCE
+from vocant.audio.source_filter import SOURCE_COLUMNS
 from vocant.audio.spectra import Floats, Framing
 from vocant.errors import VocantError
 from vocant.weights.gguf import ModelFile, Tensor
@@ -12,9 +12,11 @@ from vocant.weights.gguf import ModelFile, Tensor
 ARCHITECTURE = "vocant-codec"
 PREFIX = "codec."
 CODEBOOKS = "codec.token_embd.weight"  # (levels x size, vector)
+MOST_BANDS = 512
 
+# Their encoders have no network. The first is that of a file that names none.
+OwnKind: TypeAlias = Literal["spectral", "harmonic"]
 # "vocos" is EnCodec's encoder with Vocos's decoder; "wavtokenizer" is that codec's encoder alone.
-OwnKind: TypeAlias = Literal["harmonic", "spectral"]  # whose encoders have no network
 Kind: TypeAlias = Literal[OwnKind, "encodec", "vocos", "wavtokenizer", "dac"]
 
 
@@ -54,6 +56,20 @@ class CodecShape:
     def frame_rate(self) -> float:
         return self.sample_rate / self.frame
 
+    def misfit(self, bands: int) -> str | None:
+        """Why one of Vocant's own codecs cannot have this shape, if it cannot."""
+        if self.fft_size % (2 * self.hop):
+            return "fft_size must be an even multiple of hop"
+        if not 2 <= bands <= min(self.framing.bins, MOST_BANDS):
+            return f"bands must be from 2 to half of fft_size, and at most {MOST_BANDS}"
+        if self.kind == "harmonic" and not (
+            8_000 <= self.sample_rate <= 96_000
+            and 0.04 <= self.fft_size / self.sample_rate <= 0.2  # for a low voice's periods
+            and self.fft_size <= 16 * self.hop
+        ):
+            return "fft_size must last from 40 to 200 ms, and at most 16 hops"
+        return None
+
     def first(self, levels: int | None) -> "CodecShape":
         """The same codec with only so many of its levels, or with all."""
         if levels is not None and not 0 < levels <= self.levels:
@@ -82,9 +98,9 @@ def codebook_sizes(file: ModelFile) -> tuple[int, int, int]:
 def bands_of(file: ModelFile) -> int:
     """Of one of Vocant's own codecs."""
     shape = CodecShape.of(file)
-    row, spare = divmod(file.tensor(CODEBOOKS).shape[-1], shape.stack)
-    bands = row - SOURCE * (shape.kind == "harmonic")
-    if spare or bands < 2:
+    row, spare = divmod(codebook_sizes(file)[-1], shape.stack)
+    bands = row - SOURCE_COLUMNS * (shape.kind == "harmonic")
+    if spare or shape.misfit(bands):
         raise file.fault("has a codec whose sizes contradict one another")
     return bands
 

@@ -36,8 +36,7 @@ PRESETS: dict[str, Settings] = {
     "double": _upstream(1_024, 16, 24),
     "codec": {"layout": "none"},
 }
-BUILTIN_KIND = "tiny", "harmonic", "words"
-BUILTIN_DESIGN = {"networks": "one-pass", "hears_every": 2}
+BUILTIN_DESIGN = {"layout": "words", "networks": "one-pass", "hears_every": 2}
 NEW_DECODER = {"decoder": {"layers": 5, "hidden": 576, "steps": 2_500}}
 KNOWN_DECODER = {"decoder": {"steps": 400, "epochs": 20, "learning_rate": 1.5e-3}}
 ADAPTING_VALLE = {
@@ -53,6 +52,10 @@ ADAPTING_OUTETTS = {
 LORA = {"ar": {"learning_rate": 3e-4}}
 
 
+def _suits_builtin_design(given: Settings) -> bool:
+    return all(given.get(key) in (None, BUILTIN_DESIGN[key]) for key in ("layout", "networks"))
+
+
 def recipe_for(given: Settings, data: Dataset, base: ModelFile | None) -> Recipe:
     """Fill the user's settings in from a preset, or from what suits adapting this model."""
     settings = {key: value for key, value in given.items() if key not in ("preset", "from")}
@@ -60,8 +63,11 @@ def recipe_for(given: Settings, data: Dataset, base: ModelFile | None) -> Recipe
     if base is None:
         if (preset := str(given.get("preset", "tiny"))) not in PRESETS:
             raise VocantError(f"the preset must be one of {', '.join(PRESETS)}, not {preset!r}")
-        like_builtin = (preset, data.shape.kind, given.get("layout", "words")) == BUILTIN_KIND
-        defaults = merged(decoder, PRESETS[preset], BUILTIN_DESIGN if like_builtin else {})
+        defaults = merged(decoder, PRESETS[preset])
+        if data.shape.kind == "harmonic" and preset == "codec":
+            raise VocantError(f"there is nothing to train: {data.codec.path} needs no network")
+        if data.shape.kind == "harmonic" and preset == "tiny" and _suits_builtin_design(given):
+            defaults |= BUILTIN_DESIGN
         recipe = validated(Recipe, merged(defaults, settings))
     else:
         if base.architecture == design.ARCHITECTURE:

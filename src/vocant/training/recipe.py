@@ -34,17 +34,15 @@ class CodecRecipe(Strict):
     sample_rate: Annotated[int, Field(ge=8_000, le=96_000)] = 22_050
     fft_size: Size = 1024
     hop: Size = 256
-    bands: Annotated[Size, Field(ge=2)] = 80
+    bands: Size = 80
     stack: Size = 2  # spectra in a frame of codes
     levels: Annotated[int, Field(ge=1, le=32)] = 6
     size: Annotated[int, Field(ge=16, le=65_536)] = 1024
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
-        if self.fft_size % (2 * self.hop):
-            raise ValueError("fft_size must be an even multiple of hop")
-        if self.kind == "harmonic" and self.fft_size < 0.04 * self.sample_rate:
-            raise ValueError("fft_size must be at least 40 ms, to hold a low voice's periods")
+        if misfit := self.shape.misfit(self.bands):
+            raise ValueError(misfit)
         return self
 
     @property
@@ -94,6 +92,13 @@ class Recipe(Strict):
     ar: Stage = Stage()
     nar: Stage = Stage()
     decoder: Stage = Stage()
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        # In those designs the previous code is all that tells a position what it is.
+        if self.hears_every > 1 and (self.layout == "plain" or self.networks == "interleaved"):
+            raise ValueError("hears_every must be 1 in a plain or an interleaved model")
+        return self
 
 
 STAGES = ("ar", "nar", "decoder")

@@ -30,6 +30,7 @@ from vocant.weights.gguf import ModelFile
 log = logging.getLogger(__name__)
 
 LONGEST_REFERENCE = 600  # seconds
+FEWEST_TO_CLONE = 10  # voices; the papers' models learned thousands
 
 
 def prompt_from(samples: Floats, codes: Codes, frames: int) -> Codes:
@@ -93,8 +94,8 @@ class Valle:
             raise VocantError(f"this model has no voice '{name}': give {known} or a recording")
         if is_silent(samples):
             raise VocantError(f"{name} is silent, and so cannot give a voice")
-        if len(self._prompts) == 1:
-            log.warning("this model learned only one voice, and will not sound much like another")
+        if (count := len(self._prompts)) < FEWEST_TO_CLONE:
+            log.warning("this model learned only %d voice(s), and will keep close to one", count)
         samples = samples * speech_gain(samples)
         part = fullest(samples, self.hop, 2 * self.prompt_frames)  # so that little is encoded
         samples = samples[part.start * self.hop : part.stop * self.hop]

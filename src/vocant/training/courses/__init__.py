@@ -51,10 +51,14 @@ class Course:
         return int(items[self.data.index["frames"][items].argsort()[len(items) * 3 // 4]])
 
     def voices(self) -> dict[str, int]:
-        """The speakers with the most recordings, each with an utterance to prompt with."""
-        speakers = zip(self.data.speakers, self.data.by_speaker, strict=True)
-        ranked = sorted(speakers, key=lambda speaker: -len(speaker[1]))[:MOST_VOICES]
-        return {name: int(items[len(items) * 3 // 4]) for name, items in ranked if len(items)}
+        """The speakers with the most recordings, in order, and an utterance to prompt with."""
+        own = dict(zip(self.data.speakers, self.data.by_speaker, strict=True))
+        kept = set(sorted(own, key=lambda name: -len(own[name]))[:MOST_VOICES])
+        return {
+            name: int(items[len(items) * 3 // 4])
+            for name, items in own.items()
+            if name in kept and len(items)
+        }
 
     def codec_tensors(self) -> dict[str, Stored]:
         return {**stored.codec_tensors(self._codec), **self.trained("decoder", stored.PREFIX)}

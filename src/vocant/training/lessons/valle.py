@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,7 +12,7 @@ from torch.nn.functional import linear, pad
 from vocant.audio.spectra import Floats
 from vocant.codecs.encoders import nearest
 from vocant.codecs.stored import codebooks_of
-from vocant.families.valle.layout import STEP, UNSCORED, Layout
+from vocant.families.valle.layout import STEP, UNSCORED, Layout, Tokens
 from vocant.networks.blocks import Backbone, TransformerShape, heads_of
 from vocant.networks.stored import transformer_shape
 from vocant.networks.transformer import Transformer
@@ -22,7 +23,13 @@ from vocant.training.lessons.scenes import Scenes
 from vocant.training.recipe import Stage
 from vocant.weights.gguf import ModelFile
 
-SLIP = 2  # frames
+SLIP = 2  # frames for which one of an AR network's imitated mistakes lasts
+
+
+class Blanks(NamedTuple):
+    example: Example  # which scores no code
+    frames: Tokens  # the positions to fill in
+    rest: Floats
 
 
 class ValleLesson(Lesson):
@@ -92,7 +99,8 @@ class CodesLesson(ValleLesson):
         layout, (cue, lengths, codes) = self._layout, self._scenes(item, rng)
         if not (level := rng.choice(layout.levels, p=self._odds)):
             bags, targets = layout.ar_example(cue, lengths, codes)
-            if layout.design.hears_every > 1:  # any share, so that it learns to do without them all
+            if layout.design.hears_every > 1:
+                # Whatever the number, any share is hidden: the phonemes must be enough.
                 bags[:, STEP] *= rng.random(len(bags)) >= rng.random()
             return Example(bags, targets)
         bags, frames = layout.nar_input(cue, lengths)
@@ -114,7 +122,7 @@ class OnePassLesson(ValleLesson):
     Picking those codes one level at a time spends most of a small network on what is only chance.
     """
 
-    def example(self, item: int, rng: np.random.Generator) -> tuple[Example, Floats]:
+    def example(self, item: int, rng: np.random.Generator) -> Blanks:
         layout, (cue, lengths, codes) = self._layout, self._scenes(item, rng)
         bags, frames = layout.nar_input(cue, lengths)
         vectors = self._codebooks[np.arange(layout.levels), codes].sum(1)
@@ -122,14 +130,14 @@ class OnePassLesson(ValleLesson):
         others = np.roll(vectors, rng.integers(len(vectors)), 0)
         pulls = rng.random() * rng.random((len(vectors), 1), np.float32).repeat(SLIP, 0) ** 2
         first = nearest(vectors + pulls[: len(vectors)] * (others - vectors), self._codebooks[0])
-        asking = layout.with_levels(bags, frames, first[:, None])
-        return Example(asking, frames, 1), vectors - self._codebooks[0, first]
+        asking = Example(layout.with_levels(bags, frames, first[:, None]), frames[:0], 1)
+        return Blanks(asking, frames, vectors - self._codebooks[0, first])
 
-    def scores(self, examples: Sequence[tuple[Example, Floats]]) -> dict[str, Score]:
+    def scores(self, examples: Sequence[Blanks]) -> dict[str, Score]:
         self._ops.weights = self.weights()
-        output, (asked, rests) = self._ops.weights[OUTPUT], zip(*examples, strict=True)
+        output, (asked, places, rests) = self._ops.weights[OUTPUT], zip(*examples, strict=True)
         states = states_of(self._networks[False], asked, output.device)
-        frames = np.concatenate([n * states.shape[1] + x.targets for n, x in enumerate(asked)])
+        frames = np.concatenate([n * states.shape[1] + each for n, each in enumerate(places)])
         predicted = linear(states.flatten(0, 1)[frames], output).float()
         errors = predicted - torch.from_numpy(np.concatenate(rests)).to(output.device)
         return {"distance": Score(torch.linalg.vector_norm(errors, dim=1).sum(), len(errors))}
