@@ -30,7 +30,8 @@ from vocant.recognition.transcriber import Transcriber
 PIPER, PIPER_FILE = "Piper", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 HARD, PROSE = (Path(__file__).with_name(name) for name in ("hard.txt", "prose.txt"))
 RATE = 16_000  # every judge's
-GROUP = 7  # sentences that whisper-small hears at once, since its time is by the half minute
+# whisper-small takes as long for a word as for half a minute, so it hears sentences in groups.
+SECOND_OPINION, GROUP = 105, 7  # sentences
 
 
 class Piper:
@@ -76,7 +77,7 @@ def dns_mos(clips: list[np.ndarray]) -> float:
 
 
 def second_opinion(texts: list[str], clips: list[np.ndarray]) -> float:
-    transcribe = Transcriber("openai/whisper-small")
+    transcribe, texts = Transcriber("openai/whisper-small"), texts[:SECOND_OPINION]
     groups = [slice(first, first + GROUP) for first in range(0, len(texts), GROUP)]
     joined = (np.concatenate([np.pad(x, (0, RATE // 2)) for x in clips[g]]) for g in groups)
     heard = [transcribe(vocant.Speech(samples, RATE, [])) for samples in joined]

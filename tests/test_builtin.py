@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from vocant import Speech, VocantError, load
-from vocant.evaluation.voiceprint import Voiceprinter
+from vocant.audio.spectra import Framing
 from vocant.recognition.transcriber import Transcriber
 from vocant.weights.catalogue import locate
 from vocant.weights.gguf import ModelFile
@@ -49,13 +49,15 @@ def test_word_times_cut_a_stream_between_its_words(builtin, transcribe):
 
 
 def test_a_recording_of_a_voice_gives_that_voice(builtin, tmp_path):
-    voiceprint, rate = Voiceprinter.published(), builtin.sample_rate
+    def timbre(speech):
+        return np.log(np.abs(Framing(256, 128).analyse(speech.samples)).mean(0))
+
     recordings = [builtin.say(SENTENCES[4], voice=voice, seed=0) for voice in VOICES]
-    prints = np.array([voiceprint(each.samples, rate) for each in recordings])
+    timbres = np.array([timbre(builtin.say(SENTENCES[1], voice=v, seed=0)) for v in VOICES])
     for number, recording in enumerate(recordings):
         recording.save(path := tmp_path / f"{number}.flac")
-        speech = builtin.say(SENTENCES[1], voice=path, seed=0)
-        assert (prints @ voiceprint(speech.samples, rate)).argmax() == number
+        speech = builtin.say(SENTENCES[1], voice=path, seed=1)
+        assert (timbres - timbre(speech)).std(1).argmin() == number
 
 
 @pytest.mark.parametrize(

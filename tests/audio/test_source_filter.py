@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from vocant.audio import pitch
+from vocant.audio import pitch, source_filter
 from vocant.audio.source_filter import PERIODIC, PITCH, PITCH_SCALE, SourceFilter
 from vocant.audio.spectra import Framing, power
 
@@ -46,8 +46,11 @@ def test_it_finds_a_gliding_pitch_and_sounds_it_again(seed):
 
 
 @pytest.mark.parametrize("samples", [vowel(100, 130)[0], vowel(230, 190)[0], hiss()])
-def test_each_octave_keeps_its_loudness(samples):
-    again = VOICE.sound(VOICE.describe(samples))
+def test_each_octave_keeps_its_loudness_and_emphasis_adds_none(samples, monkeypatch):
+    emphatic = VOICE.sound(rows := VOICE.describe(samples))
+    monkeypatch.setattr(source_filter, "EMPHASIS", 0)
+    again = VOICE.sound(rows)
+    assert emphatic.std() == pytest.approx(again.std(), rel=0.2)
     assert octave_decibels(again) == pytest.approx(octave_decibels(samples), abs=3)
 
 

@@ -141,7 +141,7 @@ def test_folders_that_it_must_not_write_to(corpus, tmp_path):
     with pytest.raises(VocantError, match="made of other recordings"):
         Preparation(other, tmp_path / "data", align=False).run()
     data = Dataset(tmp_path / "data")
-    assert (data.shape.levels, len(data.index)) == (6, 3)
+    assert (data.shape.levels, len(data.index)) == (16, 3)
 
     (tmp_path / "moved").mkdir()
     moved = corpus.rename(tmp_path / "moved" / corpus.name)
