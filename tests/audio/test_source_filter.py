@@ -72,6 +72,20 @@ def test_a_sound_stays_where_it_was():
     assert energy[: 17 * 256].max() < 1e-7
 
 
+def test_a_loud_voice_is_not_clipped():
+    samples = vowel(100, 130)[0]
+    again = VOICE.sound(VOICE.describe(0.95 * samples / np.abs(samples).max()))
+    assert np.abs(again).max() == pytest.approx(1, abs=1e-6)
+    assert np.diff(np.flatnonzero(np.abs(again) > 0.999)).min() > 1  # no peak has a flat top
+
+
+@pytest.mark.parametrize("start", [7, 30, 61])
+def test_windows_that_share_a_consonant_agree_on_the_pulses_after_it(start):
+    rows = VOICE.describe(np.concatenate([vowel(110, 140)[0], hiss(0.2), vowel(150, 120)[0]]))
+    whole, window = (VOICE.sound(each)[-40 * 256 :] for each in (rows, rows[start:]))
+    assert np.corrcoef(whole, window)[0, 1] > 0.98
+
+
 @pytest.mark.parametrize("samples", [np.zeros(256), np.zeros(2560), np.ones(2560), [1, -1] * 640])
 def test_silence_and_odd_signals_give_numbers(samples):
     assert np.isfinite(VOICE.sound(VOICE.describe(np.float32(samples)))).all()

@@ -152,9 +152,11 @@ def test_bad_settings_leave_nothing(tone_data, tmp_path, settings, cause):
         (22, {"ar": {"steps": 9}}, True),
     ],
 )
-def test_little_data_leaves_the_ar_network_alone(minutes, settings, adapts):
-    recipe = recipe_for(settings, SimpleNamespace(minutes=minutes), model_file("builtin"))
+def test_little_data_leaves_the_ar_network_alone(model, minutes, settings, adapts):
+    data = SimpleNamespace(minutes=minutes)
+    recipe = recipe_for(settings, data, model_file(model))
     assert (recipe.ar.steps > 0, recipe.nar.steps > 0) == (adapts, True)
+    assert recipe_for(settings, data, model_file("builtin")).ar.steps > 0  # which is one-pass
 
 
 def test_encodec_goes_into_the_model_and_one_clip_is_enough(encodec, tmp_path):
@@ -168,3 +170,20 @@ def test_encodec_goes_into_the_model_and_one_clip_is_enough(encodec, tmp_path):
     speech = tts.say("red", voice=corpus / "a.wav", max_tokens=30, length_penalty=100)
     assert (speech.sample_rate, speech.duration) == (24_000, lasting(30 / 75))
     assert np.ptp(speech.samples) > 0
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"tasks": ["speak", "extract"]}, "extract mixes sounds.*--codec new"),
+        ({"from": "builtin", "tasks": ["denoise"]}, "denoise mixes sounds"),
+        ({"preset": "codec"}, "needs no network"),
+    ],
+)
+def test_what_a_harmonic_codec_cannot_learn_is_refused(tmp_path, settings, cause):
+    soundfile.write(tmp_path / "a.wav", tones.sound(WORDS), tones.RATE)
+    (tmp_path / "a.jsonl").write_text('{"audio": "a.wav", "text": "red", "times": [0, 0.5]}')
+    Preparation(tmp_path / "a.jsonl", tmp_path / "data").run()
+    with pytest.raises(VocantError, match=cause):
+        Run(tmp_path / "data", tmp_path / "run", settings).train()
+    assert not (tmp_path / "run").exists()

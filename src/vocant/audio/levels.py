@@ -35,6 +35,16 @@ def speech_gain(samples: Floats) -> float:
     return float(min(SPEECH_LEVEL / level, HIGHEST_PEAK / np.abs(samples).max()))
 
 
+def limited(samples: Floats) -> Floats:
+    """Turned down smoothly around any peak above full scale, and otherwise as they are."""
+    if np.abs(samples).max(initial=0) <= 1:
+        return samples
+    starts = np.arange(0, len(samples), HOP)
+    peaks = np.pad(np.maximum.reduceat(np.abs(samples), starts), (1, 0))
+    gains = 1 / np.maximum(peaks[:-1], peaks[1:]).clip(1)  # where two hops meet
+    return samples * np.interp(np.arange(len(samples)), starts, gains).astype(np.float32)
+
+
 def sounding(samples: Floats, hop: int, margin: int) -> slice:
     """The hops from the first sound to the last, and up to `margin` more on each side."""
     each = levels(samples, hop)

@@ -12,11 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vocant.audio import pitch
+from vocant.audio.levels import limited
 from vocant.audio.spectra import Floats, Framing, Spectra, power, rotations, spectra_of
 
 PERIODS = 3  # in a window, whose power then does not depend on where the pulses fall
 WIDE_EDGES = np.array([0, 0.07, 0.16, 0.29, 0.47, 0.72, 1])  # as shares of the highest frequency
 NOISY, PURE = 0.45, 0.85  # coherences of one period with the next
+UNVOICED = 0.1  # periodicity at which pulses are too faint to hear
 MOST_DRIFT = 0.06  # of a period, when the tracker's is corrected
 FLOOR = 1e-8  # of power, so that silence takes up few codes
 SHARPENING = 0.7  # gives back what the window blurs, in time and in frequency
@@ -63,14 +65,15 @@ class SourceFilter:
         noise = np.random.default_rng(0).standard_normal(len(rows) * framing.hop, np.float32)
         pulses, hiss = (
             spectra_of(framing.frames(source) * self._fade)
-            for source in (self._pulses(rows[:, PITCH]), noise)
+            for source in (self._pulses(rows), noise)
         )
         share = np.clip(rows[:, PERIODIC] / PERIODIC_SCALE @ self._from_wide, 0, 1)
         hissing = (1 - share) ** 2 * (1 + 2 * share)  # an S-curve: near either end means all of it
         spectra = pulses * np.sqrt(np.abs(1 - hissing)) + hiss * np.sqrt(hissing)
         logs, (to_gains, to_phases) = self._log_gains(rows[:, ENVELOPE]), self._filter
         spectra *= np.exp(logs @ to_gains) * rotations(np.matmul(logs, to_phases))
-        return framing.overlap(np.fft.irfft(spectra, framing.size, norm="ortho"))
+        # Pulses are peakier than a voice, so a loud recording would come back clipped.
+        return limited(framing.overlap(np.fft.irfft(spectra, framing.size, norm="ortho")))
 
     def _log_gains(self, envelope: Floats) -> Floats:
         """With formants made more distinct, as speech codecs make them, but no louder."""
@@ -80,12 +83,17 @@ class SourceFilter:
         powers *= (plain @ widths) / (powers @ widths)
         return np.log(np.maximum(powers - FLOOR, FLOOR / 100), dtype=np.float32) / 2  # type: ignore[no-any-return]
 
-    def _pulses(self, column: Floats) -> Floats:
+    def _pulses(self, rows: Floats) -> Floats:
         """Every harmonic that the rate allows, of power one. They point down, as a larynx's do."""
-        times = (np.arange(len(column) * self.framing.hop) + 0.5) / self.framing.hop - 0.5
+        hop, column = self.framing.hop, rows[:, PITCH]
+        times = (np.arange(len(column) * hop) + 0.5) / hop - 0.5
         hertz = np.clip(pitch.USUAL * np.exp(column / PITCH_SCALE), pitch.LOWEST, pitch.HIGHEST)
         steps = np.interp(times, np.arange(len(column)), hertz / self.rate)
         cycles, count = steps.cumsum(), np.floor(0.5 / steps, dtype=np.float32)
+        # Each stretch of voice counts its own cycles, so that windows agree where they overlap.
+        voiced = rows[:, PERIODIC].max(1) > UNVOICED * PERIODIC_SCALE
+        starts = hop * np.flatnonzero(voiced[:-1] > voiced[1:]) + 3 * hop // 2
+        cycles -= np.append(0, cycles[starts]).repeat(np.diff([0, *starts, len(cycles)]))
         angles = np.array(np.pi * np.abs(cycles - np.rint(cycles)) + 1e-12, np.float32)
         return (1 - np.sin((2 * count + 1) * angles) / np.sin(angles)) / np.sqrt(2 * count)  # type: ignore[no-any-return]
 

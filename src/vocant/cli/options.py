@@ -53,7 +53,7 @@ SAMPLING = [
     (["--length-penalty"], float, "Above 0 for longer speech, below for shorter."),
     (["--loop-window"], int, "Redraw a code that recurs within so many; 0 for never."),
     (["--loop-threshold"], float, "The share of that window above which it does."),
-    (["--nar-temperature"], float, "For a VALL-E's upper levels."),
+    (["--nar-temperature"], float, "For a VALL-E that picks its upper levels' codes."),
     (["--beams"], int, "Search with so many hypotheses instead of sampling."),
     (["-n", "--max-tokens", "--n-predict"], int, "The most in one segment."),
 ]

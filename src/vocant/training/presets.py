@@ -43,7 +43,8 @@ ADAPTING_VALLE = {
     "ar": {"steps": 1_000, "epochs": 4, "learning_rate": 1e-3, "warm_up": 0.05},
     "nar": {"steps": 1_000, "epochs": 8, "learning_rate": 1e-3, "warm_up": 0.05},
 }
-# On less, an AR network forgets how to say other words. The NAR one and the decoder set the voice.
+# On less, an AR network forgets how to say other words, so a separate NAR one sets the voice alone.
+# A one-pass NAR network cannot: it stays near the first codes.
 FEWEST_AR_MINUTES = 30
 ADAPTING_OUTETTS = {
     "ar": {"steps": 1_000, "epochs": 3, "optimiser": "adamw", "learning_rate": 3e-5}
@@ -72,7 +73,8 @@ def recipe_for(given: Settings, data: Dataset, base: ModelFile | None) -> Recipe
     else:
         if base.architecture == design.ARCHITECTURE:
             defaults = merged(decoder, ADAPTING_VALLE)
-            separate = "nar.token_embd.weight" in base.tensors
+            separate = design.Design.of(base).networks == "separate"
+            separate &= "nar.token_embd.weight" in base.tensors
             if separate and data.minutes < FEWEST_AR_MINUTES and "tasks" not in settings:
                 defaults["ar"] = defaults["ar"] | {"steps": 0}
         else:

@@ -18,6 +18,7 @@ from vocant.loading import encoder_in
 from vocant.training.data.dataset import Dataset, Numbers, Utterance
 
 NOISY = {"denoise", "remove-speech", "edit-noisy"}
+MIXED = {*NOISY, "extract"}
 NOISE_LEVELS = (0.1, 0.7)  # against the speech
 RIVAL_LEVELS = (0.5, 1.4)  # at times above it, or loudness alone would tell whom to keep
 CANDIDATES = 8  # utterances from which a prompt is joined
@@ -35,6 +36,11 @@ class Scenes:
         self.prompt_frames = prompt_frames
         self._data, self._tasks = data, design.tasks
         self._timed = design.layout == "words"
+        if data.shape.kind == "harmonic" and (mixed := MIXED.intersection(design.tasks)):
+            raise VocantError(
+                f"{min(mixed)} mixes sounds, and a harmonic codec holds only one voice: "
+                "prepare the data with --codec new or encodec"
+            )
         self._noise = data.noise if NOISY.intersection(design.tasks) else np.zeros(1)
         self._speakers = np.flatnonzero(list(map(len, data.by_speaker)))
         if "extract" in design.tasks and len(self._speakers) < 2:
