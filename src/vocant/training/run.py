@@ -3,6 +3,7 @@
 import ctypes
 import hashlib
 import logging
+import os
 import platform
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -164,4 +165,7 @@ def accelerator_for(recipe: Recipe, device: torch.device, threads: int | None) -
     if platform.libc_ver()[0] == "glibc":  # keeping freed memory spares thousands of page faults
         ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 2**25)
         ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 2**30)
+    # oneDNN keeps a kernel for each shape, and batches seldom share one: its 1,024 take gigabytes.
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "64")
     return accelerator
