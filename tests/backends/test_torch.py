@@ -7,20 +7,17 @@ import pytest
 import torch
 
 import vocant
+from support.engines import torch_engines
 from support.running import Runner, error, load_vocoder
 from vocant import VocantError, loading
 from vocant.backends.torch.engine import TorchEngine
 
-DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available(), *["mps"] * torch.mps.is_available()]
+ENGINES = torch_engines()
 
 
-def engine_on(device):
-    return partial(TorchEngine, device=torch.device(device), dtype=torch.float32)
-
-
-@pytest.mark.parametrize("device", DEVICES)
-def test_sequences_join_grow_and_leave(oute, device):
-    ours, reference = Runner(oute / "llm.gguf", engine_on(device)), Runner(oute / "llm.gguf")
+@pytest.mark.parametrize("engine", ENGINES)
+def test_sequences_join_grow_and_leave(oute, engine):
+    ours, reference = Runner(oute / "llm.gguf", ENGINES[engine]), Runner(oute / "llm.gguf")
     rng = np.random.default_rng(0)
     for step in range(40):
         names = rng.permutation(2 + step // 5)[: rng.integers(1, 8)]
@@ -35,16 +32,17 @@ def test_sequences_join_grow_and_leave(oute, device):
 
 
 def test_a_step_never_reads_values_back_as_a_cuda_graph_requires(oute):
-    runner = Runner(oute / "llm.gguf", engine_on("meta"))  # whose tensors have no values to read
+    valueless = partial(TorchEngine, device=torch.device("meta"), dtype=torch.float32)
+    runner = Runner(oute / "llm.gguf", valueless)
     states = runner.sequences.extend(np.ones((43, 1), int), {"a": 1, "b": 2, "c": 40})
     assert (states.shape, states.device.type) == ((3, 128), "meta")
 
 
-@pytest.mark.parametrize("device", DEVICES)
-def test_the_vocoder(oute, device, monkeypatch):
+@pytest.mark.parametrize("engine", ENGINES)
+def test_the_vocoder(oute, engine, monkeypatch):
     codes = list(range(60))
     wanted = load_vocoder(oute / "vocoder.gguf").decode(codes)
-    monkeypatch.setattr(loading, "open_engine", lambda file, *choices: engine_on(device)(file))
+    monkeypatch.setattr(loading, "open_engine", lambda file, *choices: ENGINES[engine](file))
     assert error(load_vocoder(oute / "vocoder.gguf").decode(codes), wanted) < 2e-3
 
 

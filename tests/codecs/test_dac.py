@@ -6,10 +6,10 @@ import torch
 
 from support import codecs
 from support.codecs import SOUND
+from support.engines import torch_engines
 from support.outetts import CODEBOOK
 from support.running import error
 from vocant import loading
-from vocant.backends.torch.engine import TorchEngine
 from vocant.codecs import encoders
 from vocant.codecs.catalogue import codec_file
 from vocant.codecs.windows import Windows
@@ -25,11 +25,10 @@ def their_sound(model, codes):
     return np.pad(sound, (0, 320 * len(codes) - len(sound)))
 
 
-@pytest.mark.parametrize("engine", ["cpu", "torch"])
+@pytest.mark.parametrize("engine", ["numba", *torch_engines()])
 def test_codes_and_sound(dac, engine, monkeypatch):
-    if engine == "torch":
-        on_cpu = torch.device("cpu"), torch.float32
-        monkeypatch.setattr(loading, "open_engine", lambda file, *_: TorchEngine(file, *on_cpu))
+    if engine != "numba":
+        monkeypatch.setattr(loading, "open_engine", lambda file, *_: torch_engines()[engine](file))
     monkeypatch.setattr(encoders, "DAC_WINDOW", (30, encoders.DAC_WINDOW[1]))
     file, wanted = codec_file(str(dac.checkpoint)), dac.encode(torch.tensor(SOUND)[None, None])
     codes = encoder_in(file).encode(SOUND)

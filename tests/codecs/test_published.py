@@ -6,9 +6,9 @@ import torch
 
 from support import codecs
 from support.codecs import SOUND
+from support.engines import torch_engines
 from support.running import error
 from vocant import loading
-from vocant.backends.torch.engine import TorchEngine
 from vocant.codecs import encoders
 from vocant.codecs.catalogue import codec_file
 from vocant.codecs.published import encodec as published
@@ -22,11 +22,13 @@ def their_codes(model, levels):
     return model.encode(torch.tensor(SOUND)[None, None], bandwidth=BANDWIDTHS[levels]).audio_codes
 
 
-@pytest.mark.parametrize(("levels", "engine"), [(2, "cpu"), (4, "cpu"), (8, "cpu"), (8, "torch")])
+@pytest.mark.parametrize(
+    ("levels", "engine"),
+    [(2, "numba"), (4, "numba"), *((8, e) for e in ("numba", *torch_engines()))],
+)
 def test_encodec(encodec, levels, engine, monkeypatch):
-    if engine == "torch":
-        on_cpu = torch.device("cpu"), torch.float32
-        monkeypatch.setattr(loading, "open_engine", lambda file, *_: TorchEngine(file, *on_cpu))
+    if engine != "numba":
+        monkeypatch.setattr(loading, "open_engine", lambda file, *_: torch_engines()[engine](file))
     file, wanted = codec_file(str(encodec.folder), levels), their_codes(encodec, levels)
     codes = encoder_in(file).encode(SOUND)
     assert len(np.unique(codes[:, 0])) > 30

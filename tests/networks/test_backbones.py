@@ -1,14 +1,13 @@
 """VALL-E's backbones: against outside definitions, and each form and backend against the others."""
 
-from functools import partial
-
 import numpy as np
 import pytest
 import torch
 from torch.nn import functional
 
+from support.engines import torch_engines
 from support.running import Runner, error
-from vocant.backends.torch.engine import TorchEngine
+from vocant.backends.devices import open_engine
 from vocant.backends.torch.layers import TorchBackend
 from vocant.networks.blocks import BLOCKS, TransformerShape, heads_of
 from vocant.networks.stored import transformer_settings
@@ -17,7 +16,7 @@ from vocant.weights.writing import write_model
 
 WIDTH, HEADS, SIZE = 60, 3, 20  # no multiples of a vector's lanes
 TOKENS = np.random.default_rng(0).integers(50, size=150)
-ON_TORCH = partial(TorchEngine, device=torch.device("cpu"), dtype=torch.float32)
+ENGINES = {"numba": open_engine} | torch_engines()
 
 
 def trainable(backbone, causal=True, levels=0, layers=2, **options):
@@ -43,13 +42,13 @@ def states(network, level=0):
     return network(torch.tensor(TOKENS[:, None]), None, level)
 
 
-@pytest.mark.parametrize("engine", [{}, {"engine_for": ON_TORCH}], ids=["cpu", "torch"])
+@pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("backbone", BLOCKS)
 def test_cached_steps_equal_the_whole_sequence_in_training(backbone, engine, tmp_path):
     """For RetNet on the CPU, that is the recurrent form against the parallel one."""
     network, weights = trainable(backbone)
     wanted = network.head(np.arange(50))(states(network)).numpy()
-    runner = Runner(stored(network, weights, tmp_path / "m.gguf"), **engine)
+    runner = Runner(stored(network, weights, tmp_path / "m.gguf"), ENGINES[engine])
     runner.step({"gone": TOKENS[::-1]})
     runner.sequences.release("gone")  # what it leaves in the cache must not matter
     assert error(runner.logits(TOKENS), wanted) < 1e-3

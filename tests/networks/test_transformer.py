@@ -8,20 +8,16 @@ import torch
 import transformers
 
 import vocant
+from support.engines import torch_engines
 from support.networks import convert, random_network
 from support.releases import LLAMA_3
 from support.running import Runner, error, llama_cpp_outputs, requantise
 from vocant.backends.cpu.backend import CpuBackend
 from vocant.backends.devices import open_engine
-from vocant.backends.torch.engine import TorchEngine
 from vocant.weights.catalogue import CATALOGUE
 
 TOKENS = np.random.default_rng(0).integers(96, size=300)
-ENGINES = {
-    "numba": open_engine,
-    "torch": partial(TorchEngine, device=torch.device("cpu"), dtype=torch.float32),
-    "torch, half": partial(TorchEngine, device=torch.device("cpu"), dtype=torch.float16),
-}
+ENGINES = {"numba": open_engine} | torch_engines() | torch_engines(torch.float16)
 PROSE = """The harbour was quiet when the first boats came back. Their crews had been out since
 midnight, and the catch was smaller than anyone had hoped. On the quay a woman sold coffee from a
 cart, as her mother had done for thirty years before her. She knew every captain by name, and she
@@ -116,7 +112,7 @@ def test_the_real_weights_of_smollm2(tmp_path):
     assert perplexity(quantised) == pytest.approx(perplexity(wanted), rel=0.01)
 
 
-@pytest.mark.parametrize("engine", ["numba", "torch"])
+@pytest.mark.parametrize("engine", ["numba", *torch_engines()])
 def test_each_release_s_network_as_we_convert_it(release, engine):
     got = Runner(release.file, ENGINES[engine]).logits(TOKENS)
     assert error(got, transformers_logits(release.network, TOKENS)) < 3e-3
