@@ -70,6 +70,13 @@ it starts at 0:04:10 | it starts at zero hours four minutes and ten seconds
 -$5, $5k-$10k | minus five dollars, five thousand to ten thousand dollars
 US$3 million | three million U S dollars
 €2 b | two billion euros
+€1.234,56 | one thousand two hundred thirty four euros and fifty six cents
+€12,50 or 12,50€ | twelve euros and fifty cents or twelve euros and fifty cents
+12,5 € or 2.000 EUR | twelve point five euros or two thousand euros
+€1,5 million | one point five million euros
+€1.000.000 or €1.500 | one million euros or one thousand five hundred euros
+€1.859 or €1,859 | one point eight five nine euros or one thousand eight hundred fifty nine euros
+1.000,5 kg | one thousand point five kilograms
 a $5 bill | a five dollar bill
 £2.01, $0.125 | two pounds and one penny, zero point one two five dollars
 a $2 million loan, Rs. 4 lakh | a two million dollar loan, four lakh rupees

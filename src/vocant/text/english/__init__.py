@@ -44,6 +44,7 @@ AT_DIGIT = [
     clock.time_of_day,
     amounts.spaced_thousands,
     money.sign_apart,
+    money.continental,
     money.small_change,
     identifiers.version,
     dates.month_and_year,

@@ -43,7 +43,10 @@ CURRENCIES = {
 SIGNS = "".join(sign for sign in CURRENCIES if len(sign) == 1)
 SIGN = f"(?:{'|'.join(map(re.escape, sorted(CURRENCIES, key=len, reverse=True)))})"
 SCALE = rf"(?i:{'|'.join(sorted([*SCALES, *SHORT_SCALES]))})(?![A-Za-z])"
-AMOUNT = rf"(?=\.?\d)({INTEGER})?(\.\d+)?(?:-?({SCALE}))?"
+# As in much of Europe, "1.234,56", in the forms that cannot be an English amount.
+DECIMAL_COMMA = r",\d\d?(?![,.]?\d)"
+DOTTED = rf"[1-9]\d{{0,2}}(?:(?:\.\d{{3}}){{2,9}}|\.\d{{3}}(?={DECIMAL_COMMA})|\.\d00)(?!\d)"
+AMOUNT = rf"(?=\.?\d)({DOTTED}|{INTEGER})?(\.\d+|{DECIMAL_COMMA})?(?:-?({SCALE}))?"
 
 
 @rule(
@@ -64,6 +67,15 @@ def sign_apart(match: Match, at: Place) -> str | None:
     if not match[4] and ends_in_number(at.earlier):
         return None  # the sign was the last amount's
     return _spell(CURRENCIES[sign], amount, at)
+
+
+@rule(rf"(?<![\w.,])(?=\d+[.,]\d)({DOTTED}|\d++(?={DECIMAL_COMMA}))({DECIMAL_COMMA})?")
+def continental(match: Match, at: Place) -> str | None:
+    """As in "12,50 €". With both separators it needs no sign."""
+    both = "." in match[1] and match[2]
+    if not both and (at.tail or not re.match(rf"{SIGN}\W*$", at.ahead(1))):
+        return None
+    return spell_number(match[0].replace(".", "").replace(",", "."))
 
 
 @rule(rf"(?:[{SIGNS}]|{SIGN}(?![A-Za-z]))(?:(?<=Rs)\.)?")
@@ -115,8 +127,8 @@ def _scale(written: str | None) -> str:
 
 
 def _spell(currency: Currency, amount: list[str | None], at: Place) -> str:
-    whole, decimals, scale = amount[0] or "0", (amount[1] or ".")[1:], amount[2]
-    number = spell_number((amount[0] or "") + (amount[1] or ""))
+    digits, decimals, scale = (amount[0] or "").replace(".", ""), (amount[1] or ".")[1:], amount[2]
+    whole, number = digits or "0", spell_number(f"{digits}.{decimals}".rstrip("."))
     if not (scale or at.tail) and at.ahead(1)[:1].isalpha() and _is_scale(bare(at.ahead(1))):
         return number
     describes = describes_noun(at.before, at)
