@@ -2,7 +2,7 @@
 #
 #   docker build -t vocant .
 #   docker run -p 8000:8000 -e VOCANT_API_KEY=... -v vocant:/data --stop-timeout 120 vocant
-FROM python:3.11-slim
+FROM python:3.15-slim
 
 # "server,torch" can also clone voices, and is gigabytes larger.
 ARG EXTRAS=server

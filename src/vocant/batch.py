@@ -1,15 +1,15 @@
 """Keep the scheduler's batch full, with the segments of one text or of many in a row."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
-from typing import Generic, Self
+from collections.abc import Iterable, Iterator, Sized
+from typing import Self
 
-from vocant.families import Family, Voice
+from vocant.families import Family
 from vocant.performance import Performance
 from vocant.request import Request
 
 
-class Batch(Generic[Voice]):
+class Batch[Voice: Sized]:
     """Yields a performance for each request. While one is heard, those after it are under way."""
 
     def __init__(self, family: Family[Voice], requests: Iterable[Request[Voice]]) -> None:

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, ExitStack
 from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO
 
 from vocant.audio.formats import FORMATS, Tags, format_of
 from vocant.audio.output import UNTAGGED, Write, to_file, to_pipe
@@ -17,7 +17,7 @@ from vocant.files import replacing, require_writable
 from vocant.speech import Speech, TimedWord
 from vocant.subtitles import subtitle_kind, subtitles
 
-Name: TypeAlias = str | os.PathLike[str]
+type Name = str | os.PathLike[str]
 
 
 class GivenTwiceError(VocantError):

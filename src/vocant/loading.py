@@ -2,7 +2,6 @@
 
 import os
 from functools import cache, partial
-from typing import TypeAlias
 
 from vocant.backends.devices import open_engine
 from vocant.codecs import Decoder, stored
@@ -21,7 +20,7 @@ from vocant.synthesizer import Synthesizer
 from vocant.weights.catalogue import BUILTIN, locate
 from vocant.weights.gguf import ModelFile
 
-Source: TypeAlias = str | os.PathLike[str]
+type Source = str | os.PathLike[str]
 
 
 def load(

@@ -4,13 +4,12 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sized
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Generic
 
 from vocant.audio.loudness import Leveller, is_faint
 from vocant.audio.pauses import faded
 from vocant.decoding.scheduler import Work
 from vocant.errors import VocantError
-from vocant.families import Family, Renderer, Take, Voice
+from vocant.families import Family, Renderer, Take
 from vocant.request import Request, voice_named
 from vocant.speech import Speech
 from vocant.text.feed import Feed
@@ -24,7 +23,7 @@ RETAKES = 2  # of a segment that comes out silent
 
 
 @dataclass
-class Part(Generic[Voice]):
+class Part[Voice: Sized]:
     """One of a text's voices, and what it carries from one of its segments to the next."""
 
     voice: Voice
@@ -33,14 +32,14 @@ class Part(Generic[Voice]):
 
 
 @dataclass
-class Underway(Generic[Voice]):
+class Underway[Voice: Sized]:
     take: Take
     part: Part[Voice]
     job: Work
     retakes: int = 0
 
 
-class Performance(Generic[Voice]):
+class Performance[Voice: Sized]:
     def __init__(
         self, family: Family[Voice], request: Request[Voice], fill_batch: Callable[[], None]
     ) -> None:

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, Generic, TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
 
 from vocant.audio.stretch import FASTEST, SLOWEST
 from vocant.decoding.sampling import Sampling
 from vocant.errors import VocantError
-from vocant.families import Family, Take, Voice, VoiceName
+from vocant.families import Family, Take, VoiceName
 from vocant.text.languages import language_code
 from vocant.text.lexicon import read_lexicon
 from vocant.text.suitability import require_language
@@ -45,7 +45,7 @@ class Options(TypedDict, total=False):
 
 
 @dataclass(frozen=True)
-class Request(Generic[Voice]):
+class Request[Voice: Sized]:
     voice: Voice
     reading: Reading
     sampling: Sampling
@@ -57,7 +57,7 @@ class Request(Generic[Voice]):
     live: bool = False
 
     @staticmethod
-    def of(family: Family[Voice], options: Options) -> "Request[Voice]":
+    def of[Own: Sized](family: Family[Own], options: Options) -> Request[Own]:
         """As yet without a text."""
         if unknown := options.keys() - Options.__annotations__.keys():
             raise TypeError(f"unknown option {unknown.pop()!r}")
@@ -86,7 +86,7 @@ class Request(Generic[Voice]):
             sampling=replace(family.sampling, **given),
         )
 
-    def with_text(self, text: str | Iterable[str], family: Family[Voice]) -> "Request[Voice]":
+    def with_text(self, text: str | Iterable[str], family: Family[Voice]) -> Request[Voice]:
         """A whole text is judged at once, and one in pieces as they are read."""
         if isinstance(text, Sized):
             text = "".join(text)
@@ -101,7 +101,7 @@ class Request(Generic[Voice]):
         return Take(spoken, self.guided, self.most_tokens, self.sampling, rng, written, language)
 
 
-def voice_named(family: Family[Voice], name: str) -> Voice:
+def voice_named[Voice: Sized](family: Family[Voice], name: str) -> Voice:
     """For a name inside a text, which must not be able to open a file."""
     if name.lower() not in map(str.lower, family.voices):
         known = ", ".join(family.voices)

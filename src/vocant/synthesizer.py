@@ -62,7 +62,7 @@ class Synthesizer:
         sample_rate: int | None = None,
         work: str | os.PathLike[str] | None = None,
         **options: Unpack[Options],
-    ) -> "Narration":
+    ) -> Narration:
         """Read a book into a file, or a table of lines into a folder.
 
         Passages are kept in the `work` folder, and only those that it lacks are spoken.

@@ -6,17 +6,17 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Set
 from contextlib import suppress
-from typing import Any, TypeAlias
+from typing import Any
 
 SUFFIXES = (".csv", ".tsv", ".jsonl")
 OPENING = 200_000  # characters, which tell a table's form
 MOST_TITLE_ROWS = 20
 
 # Each column's names, the most wanted first, in lower case and without spaces or underscores.
-Columns: TypeAlias = Mapping[str, str]
-Row: TypeAlias = dict[str, Any]  # by the keys of Columns, or {"fault": why it cannot be read}
-Rows: TypeAlias = Iterator[tuple[int, Row]]  # each with its line's number
-Table: TypeAlias = list[tuple[int, list[str]]]
+type Columns = Mapping[str, str]
+type Row = dict[str, Any]  # by the keys of Columns, or {"fault": why it cannot be read}
+type Rows = Iterator[tuple[int, Row]]  # each with its line's number
+type Table = list[tuple[int, list[str]]]
 
 
 def json_rows(text: str, columns: Columns) -> Rows:
@@ -65,7 +65,7 @@ def _unquoted(cell: str) -> str:
 def _json_row(line: str, columns: Columns) -> Row:
     try:
         fields = json.loads(line)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return {"fault": "the line is not valid JSON"}
     if not isinstance(fields, dict):
         return {"fault": "the line is not a JSON object"}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO
 
 import numpy as np
 import soundfile
@@ -14,7 +14,7 @@ from vocant.audio.spectra import Floats
 from vocant.errors import VocantError
 from vocant.files import is_stream, replacing
 
-Write: TypeAlias = Callable[[Floats], None]
+type Write = Callable[[Floats], None]
 
 NOTHING = np.empty(0, np.float32)
 UNTAGGED = Tags()

@@ -8,15 +8,15 @@ Channels are an array's last axis, and time is the one before it.
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, Protocol, Self, TypeAlias
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = Any  # a NumPy array or a PyTorch tensor
-Context: TypeAlias = Any  # tells a backend's attention which rows form a sequence
-Layer: TypeAlias = Callable[[Array], Array]
-Network: TypeAlias = Callable[[Array, Context], Array]
+type Array = Any  # a NumPy array or a PyTorch tensor
+type Context = Any  # tells a backend's attention which rows form a sequence
+type Layer = Callable[[Array], Array]
+type Network = Callable[[Array, Context], Array]
 
 RETENTION_EPSILON = 1e-6
 SNAKE_EPSILON = 1e-9

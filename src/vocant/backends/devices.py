@@ -27,7 +27,7 @@ def open_engine(file: ModelFile, threads: int | None = None, device: str | None 
     return CpuBackend(file, thread_count(threads))
 
 
-def _gpu_engine(file: ModelFile, device: "torch.device") -> Engine:
+def _gpu_engine(file: ModelFile, device: torch.device) -> Engine:
     import torch
 
     from vocant.backends.torch.engine import TorchEngine
@@ -40,7 +40,7 @@ def _gpu_engine(file: ModelFile, device: "torch.device") -> Engine:
 
 
 @cache
-def _runs_triton(device: "torch.device") -> bool:
+def _runs_triton(device: torch.device) -> bool:
     import torch
 
     if not find_spec("triton") or torch.cuda.get_device_capability(device) < OLDEST_FOR_TRITON:
@@ -49,13 +49,13 @@ def _runs_triton(device: "torch.device") -> bool:
 
     try:
         driver.active.get_current_target()  # which builds Triton's own launcher
-    except (RuntimeError, CalledProcessError):
+    except RuntimeError, CalledProcessError:
         log.warning("the GPU will be slower, since Triton finds no C compiler or Python headers")
         return False
     return True
 
 
-def torch_device(name: str | None) -> "torch.device":
+def torch_device(name: str | None) -> torch.device:
     """With None, a CUDA GPU if there is one."""
     name = name and name.lower()
     if not (parts := re.fullmatch(r"cpu|mps|cuda(?::(0|[1-9][0-9]?))?", name or "cpu")):

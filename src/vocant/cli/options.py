@@ -113,7 +113,7 @@ def check_targets(
         raise click.UsageError(str(error)) from error
 
 
-def audio_to(path: Path, sample_rate: int) -> AbstractContextManager["Write"]:
+def audio_to(path: Path, sample_rate: int) -> AbstractContextManager[Write]:
     from vocant.audio.output import to_file, to_pipe
 
     if path == STANDARD_STREAM:

@@ -102,7 +102,7 @@ def serve(
         server.run([http])
 
 
-def _wyoming_listener(host: str, port: int | None) -> "socket.socket | None":
+def _wyoming_listener(host: str, port: int | None) -> socket.socket | None:
     from vocant.server.running import listen
 
     try:
@@ -117,7 +117,7 @@ def _wyoming_listener(host: str, port: int | None) -> "socket.socket | None":
 def _loaded(
     sources: tuple[str, ...], vocoders: tuple[str, ...], voices: tuple[str, ...],
     threads: int | None, device: str | None,
-) -> list["Model"]:  # fmt: skip
+) -> list[Model]:  # fmt: skip
     from vocant.loading import load
     from vocant.server.models import Model, public_name
 

@@ -66,7 +66,7 @@ def train(
     from vocant.training.recipe import STAGES, merged, read_settings
     from vocant.training.run import Run
 
-    base = os.path.abspath(base) if base and os.path.isfile(base) else base  # noqa: PTH100, PTH113
+    base = os.path.abspath(base) if base and Path(base).is_file() else base  # noqa: PTH100
     flags = {"preset": preset and preset.lower(), "from": base, "lora": lora}
     settings = merged(
         read_settings(config) if config else {},

@@ -1,7 +1,7 @@
 """Codecs: samples to codes, and codes to samples."""
 
 from collections.abc import Sequence
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from vocant.audio.spectra import Floats
 from vocant.codecs.stored import CodecShape
 
-Codes: TypeAlias = NDArray[np.int64]  # (frames, levels)
-Frames: TypeAlias = Codes | Sequence[int] | Sequence[Sequence[int]]  # one level may come flat
+type Codes = NDArray[np.int64]  # (frames, levels)
+type Frames = Codes | Sequence[int] | Sequence[Sequence[int]]  # one level may come flat
 
 
 class Decoder(Protocol):

@@ -32,7 +32,7 @@ ENCODER_SUFFIX = ".encoder.gguf"
 def vocoder_file(vocoder: str | os.PathLike[str] | None) -> ModelFile:
     """Return a file with a decoder, by default WavTokenizer's."""
     name, _, kind = str(vocoder).upper().partition(":")
-    if name == "DAC" and not os.path.isfile(str(vocoder)):  # noqa: PTH113 (never raises)
+    if name == "DAC" and not Path(vocoder).is_file():
         if kind and kind not in KINDS:
             raise VocantError(f"DAC comes in {', '.join(KINDS)}, not in {kind}")
         return _from_checkpoint(download(*DAC), kind or None)
@@ -79,7 +79,7 @@ def encodec_file(codec: str, levels: int | None) -> ModelFile | None:
     """With just so many levels, if `codec` names EnCodec or a folder that holds it."""
     name, local = codec.lower(), Path(codec, ENCODEC[1])
     named = name in ("encodec", "encodec-vocos", ENCODEC[0], VOCOS[0])
-    if not named and not os.path.isfile(local):  # noqa: PTH113 (never raises)
+    if not named and not Path(local).is_file():
         return None
     from vocant.codecs.published.encodec import BANDWIDTHS, encodec
 
@@ -91,7 +91,7 @@ def encodec_file(codec: str, levels: int | None) -> ModelFile | None:
 
 
 def _from_checkpoint(source: Path, kind: str | None = None) -> ModelFile:
-    def convert() -> "Converted":
+    def convert() -> Converted:
         from vocant.codecs.published import dac, understanding, wavtokenizer
         from vocant.weights.checkpoints import read_checkpoint
 
@@ -102,7 +102,7 @@ def _from_checkpoint(source: Path, kind: str | None = None) -> ModelFile:
     return _converted(convert, kind, source)
 
 
-def _converted(convert: Callable[[], "Converted"], kind: str | None, *inputs: object) -> ModelFile:
+def _converted(convert: Callable[[], Converted], kind: str | None, *inputs: object) -> ModelFile:
     if not (path := derived("codecs", ".gguf", FORMAT, kind, *inputs)).exists():
         convert().write(path, kind)
     return ModelFile(path)

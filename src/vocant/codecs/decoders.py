@@ -21,7 +21,7 @@ QUIETEST_BIN = 0.003  # added before the logarithm: a noise floor near -76 dBFS
 LOUDEST_BIN = 100
 
 
-def open_decoder(file: ModelFile, engine: Engine) -> "SummingDecoder":
+def open_decoder(file: ModelFile, engine: Engine) -> SummingDecoder:
     if file.architecture == WAVTOKENIZER:
         return _Polar(
             file, engine, wavtokenizer_shape(file.tensor("token_embd.weight").shape[0]), ""

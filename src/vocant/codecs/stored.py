@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import asdict, dataclass, replace
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, get_args
 
 from vocant.audio.source_filter import SOURCE_COLUMNS
 from vocant.audio.spectra import Floats, Framing
@@ -15,9 +15,9 @@ CODEBOOKS = "codec.token_embd.weight"  # (levels x size, vector)
 MOST_BANDS = 512
 
 # Their encoders have no network. The first is that of a file that names none.
-OwnKind: TypeAlias = Literal["spectral", "harmonic"]
+OwnKind = Literal["spectral", "harmonic"]
 # "vocos" is EnCodec's encoder with Vocos's decoder; "wavtokenizer" is that codec's encoder alone.
-Kind: TypeAlias = Literal[OwnKind, "encodec", "vocos", "wavtokenizer", "dac"]
+Kind = Literal[OwnKind, "encodec", "vocos", "wavtokenizer", "dac"]
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class CodecShape:
     size: int  # codes in a level
 
     @classmethod
-    def of(cls, file: ModelFile) -> "CodecShape":
+    def of(cls, file: ModelFile) -> CodecShape:
         key = f"{file.architecture}.{PREFIX}"
         sizes = {
             n: file.size(key + n) for n in ("sample_rate", "fft_size", "hop", "levels", "size")
@@ -70,7 +70,7 @@ class CodecShape:
             return "fft_size must last from 40 to 200 ms, and at most 16 hops"
         return None
 
-    def first(self, levels: int | None) -> "CodecShape":
+    def first(self, levels: int | None) -> CodecShape:
         """The same codec with only so many of its levels, or with all."""
         if levels is not None and not 0 < levels <= self.levels:
             raise VocantError(f"this codec has {self.levels} level(s), and cannot take {levels}")

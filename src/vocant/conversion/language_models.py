@@ -53,7 +53,7 @@ class _Config:
         return queries, self.size("num_key_value_heads", queries), size
 
     @property
-    def rope(self) -> "_Config":
+    def rope(self) -> _Config:
         """transformers 5 gathers what earlier versions kept apart."""
         own = self.values.get("rope_parameters") or self.values.get("rope_scaling")
         return replace(self, values=self.values | (own if isinstance(own, dict) else {}))

@@ -3,7 +3,7 @@
 from collections.abc import Generator, Sequence
 from copy import copy
 from dataclasses import dataclass
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,7 +41,7 @@ class Choices:
         self._lengths, self._stop = lengths, stop
         self.of_codes = lengths is None
 
-    def first(self, count: int) -> "Choices":
+    def first(self, count: int) -> Choices:
         """A subset that shares this set's head, and so its place in a batch."""
         subset = copy(self)
         subset.outputs = self.outputs[:count]
@@ -68,4 +68,4 @@ class Ask:
     frames: int = 0  # written so far, if the choices hold a stop
 
 
-Grammar: TypeAlias = Generator[Ask, int, None]
+type Grammar = Generator[Ask, int]

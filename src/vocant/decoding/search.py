@@ -62,7 +62,7 @@ class Search(Work):
             _play(self._grammar, next(self._grammar), max(self._finished)[1])
             self.stop()
 
-    def _branch(self, parent: "_Beam") -> "_Beam":
+    def _branch(self, parent: _Beam) -> _Beam:
         self._beams.append(beam := _Beam(self, self._rehearsal(), list(parent.picks)))
         self._scheduler.branch(parent, beam)
         return beam

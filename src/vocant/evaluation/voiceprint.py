@@ -37,7 +37,7 @@ class Voiceprinter(torch.nn.Module):
         )
 
     @classmethod
-    def published(cls) -> "Voiceprinter":
+    def published(cls) -> Voiceprinter:
         path = cache_folder() / "judges" / "resemblyzer.zip"
         with zipfile.ZipFile(downloaded("the speaker encoder", ADDRESS, CHECKSUM, path)) as package:
             stored = io.BytesIO(package.read("resemblyzer/pretrained.pt"))

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Protocol, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -17,8 +17,7 @@ from vocant.text.words import Word
 if TYPE_CHECKING:
     from vocant.remote.relay import Relay
 
-Voice = TypeVar("Voice", bound=Sized)
-VoiceName: TypeAlias = str | os.PathLike[str] | None
+type VoiceName = str | os.PathLike[str] | None
 
 
 @dataclass
@@ -37,7 +36,7 @@ class Take:
     spans: list[tuple[int, int]] = field(default_factory=list)  # frames, for each of `spoken`
     cut_short: bool = False
 
-    def start(self, scheduler: "Scheduler | Relay", write: Callable[["Take"], Grammar]) -> Work:
+    def start(self, scheduler: Scheduler | Relay, write: Callable[[Take], Grammar]) -> Work:
         try:
             if not isinstance(scheduler, Scheduler):
                 return scheduler.start(write(self), self.sampling, self.rng)
@@ -48,15 +47,15 @@ class Take:
             (nothing := Work()).stop()
             return nothing
 
-    def blank(self) -> "Take":
+    def blank(self) -> Take:
         return replace(self, codes=[], lengths=[], spans=[], cut_short=False)
 
 
 # Called with a take and whether it is all written. Returns any next samples, and if they end it.
-Renderer: TypeAlias = Callable[[Take, bool], tuple[Floats, bool]]
+type Renderer = Callable[[Take, bool], tuple[Floats, bool]]
 
 
-class Family(Protocol[Voice]):
+class Family[Voice: Sized](Protocol):
     sample_rate: int
     hop: int  # samples in a frame
     sampling: Sampling  # its defaults
@@ -64,7 +63,7 @@ class Family(Protocol[Voice]):
     languages: Sequence[str]  # ISO 639-1
 
     @property
-    def scheduler(self) -> "Scheduler | Relay": ...
+    def scheduler(self) -> Scheduler | Relay: ...
 
     @property
     def voices(self) -> list[str]:

@@ -94,7 +94,7 @@ class Lines:
 
     def _voice(self, line: Line) -> str | Path:
         """A name, or a file as seen from the table."""
-        return path if os.path.isfile(path := self._source.parent / line.voice) else line.voice  # noqa: PTH113 (never raises)
+        return path if (path := self._source.parent / line.voice).is_file() else line.voice
 
     def _path(self, name: str) -> Path:
         if not name:

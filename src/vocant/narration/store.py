@@ -43,7 +43,7 @@ class Store:
             note = self._note(key)
             whole = note["checksum"] == self._checksum(key)
             return Stored(note["length"], note["silent"]) if whole else None
-        except (OSError, ValueError, KeyError, TypeError):
+        except OSError, ValueError, KeyError, TypeError:
             return None
 
     def add(self, key: str, performance: Performance[Any]) -> Stored:

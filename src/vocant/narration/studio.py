@@ -26,7 +26,7 @@ class Passage:
     text: str
     key: str
     words: int  # spoken ones, by which the time left is judged
-    narrator: "Narrator"
+    narrator: Narrator
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from vocant.backends import Array, Backend, Context, Heads, Layer, chain
 
-Backbone: TypeAlias = Literal["llama", "transformer", "retnet"]
-Norm: TypeAlias = Callable[[Array, Array], Array]  # of rows, and the level that they predict
+Backbone = Literal["llama", "transformer", "retnet"]
+type Norm = Callable[[Array, Array], Array]  # of rows, and the level that they predict
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class TransformerShape:
     head_norms: bool = False  # Qwen3's, on queries and keys
     bare_norms: bool = False  # OLMo's: layer norms without weights
 
-    def seeing(self, causal: bool) -> "TransformerShape":
+    def seeing(self, causal: bool) -> TransformerShape:
         """The same weights, as a network that sees only the past or one that sees all."""
         return replace(self, heads=replace(self.heads, causal=causal))
 

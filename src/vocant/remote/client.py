@@ -42,7 +42,7 @@ class LlamaServer:
         with self.call("/tokenize", content=text, parse_special=special, with_pieces=True) as reply:
             return [(int(each["id"]), str(each["piece"])) for each in json.load(reply)["tokens"]]
 
-    def completion(self, prompt: list[int], **settings: object) -> Generator[int, None, None]:
+    def completion(self, prompt: list[int], **settings: object) -> Generator[int]:
         """Closing the iterator hangs up, which stops the server's work.
 
         The server holds back tokens that end within a letter, so they end here with the first gap.

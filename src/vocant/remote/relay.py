@@ -52,7 +52,7 @@ class Relay:
         with self._news:
             self._news.wait(0.02)
 
-    def _follow(self, work: Work, grammar: Grammar, ask: Ask, writer: "_Writer") -> None:
+    def _follow(self, work: Work, grammar: Grammar, ask: Ask, writer: _Writer) -> None:
         while not work.over:
             with closing(writer.freely(ask)) as tokens:
                 while allowed := (token := next(tokens, -1)) in ask.among.outputs:
@@ -80,7 +80,7 @@ class _Writer:
             "repeat_last_n": sampling.repetition_window,
         }
 
-    def freely(self, ask: Ask) -> Generator[int, None, None]:
+    def freely(self, ask: Ask) -> Generator[int]:
         """The server fails on half a letter. Any other fault will come again in `forced`."""
         with suppress(VocantError):
             yield from self._write(ask, n_predict=MOST_TOKENS, samplers=SAMPLERS)
@@ -93,6 +93,6 @@ class _Writer:
             raise self._server.fault("wrote no token that the grammar allows")
         return tokens[0]
 
-    def _write(self, ask: Ask, **settings: object) -> Generator[int, None, None]:
+    def _write(self, ask: Ask, **settings: object) -> Generator[int]:
         seed = int(self._rng.integers(2**31))
         return self._server.completion(list(ask.history), seed=seed, **self._settings, **settings)

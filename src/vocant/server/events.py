@@ -2,13 +2,13 @@
 
 from base64 import b64encode
 from dataclasses import asdict, dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 from vocant.server.errors import RefusalError
 from vocant.speech import TimedWord
 from vocant.subtitles import KINDS, subtitles
 
-Event: TypeAlias = dict[str, Any]
+type Event = dict[str, Any]
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from typing import Annotated, Any, TypeAlias, cast
+from typing import Annotated, Any, cast
 
 from fastapi import Depends
 from starlette.requests import HTTPConnection
@@ -23,7 +23,7 @@ from vocant.speech import Speech
 from vocant.text.languages import language_code
 from vocant.text.suitability import require_language
 
-Text: TypeAlias = str | ArrivingText
+type Text = str | ArrivingText
 
 
 class Service:
@@ -150,4 +150,4 @@ async def _service_of(connection: HTTPConnection) -> Service:
     return cast(Service, connection.app.state.service)
 
 
-Served: TypeAlias = Annotated[Service, Depends(_service_of)]
+Served = Annotated[Service, Depends(_service_of)]

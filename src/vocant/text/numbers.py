@@ -91,7 +91,7 @@ def _letters(word: str) -> int:
 
 
 @cache
-def _engine(language: str) -> "RbnfEngine":
+def _engine(language: str) -> RbnfEngine:
     from unicode_rbnf import RbnfEngine
 
     return RbnfEngine.for_language(language)

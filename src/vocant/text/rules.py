@@ -53,7 +53,7 @@ class Reader:
                     kept[place.word] = spoken
             yield token, spoken
 
-    def _speak(self, place: "Place") -> Spoken:
+    def _speak(self, place: Place) -> Spoken:
         word, spoken = place.word, []
         start, place.looked_around = 0, False
         while start < len(word):

@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -13,7 +13,7 @@ from vocant.families.valle.design import Networks
 from vocant.files import read_text
 from vocant.networks.blocks import Backbone
 
-Settings: TypeAlias = dict[str, Any]
+type Settings = dict[str, Any]
 Count = Annotated[int, Field(strict=True, ge=1, le=10**9)]
 Size = Annotated[int, Field(strict=True, ge=1, le=65_536)]
 Share = Annotated[float, Field(strict=True, ge=0, le=1)]
@@ -22,9 +22,6 @@ Positive = Annotated[float, Field(strict=True, gt=0)]
 
 class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-Model = TypeVar("Model", bound=Strict)
 
 
 class CodecRecipe(Strict):
@@ -121,7 +118,7 @@ def merged(*layers: Settings) -> Settings:
     return result
 
 
-def validated(kind: type[Model], settings: Settings) -> Model:
+def validated[Model: Strict](kind: type[Model], settings: Settings) -> Model:
     try:
         return kind(**settings)
     except ValidationError as error:

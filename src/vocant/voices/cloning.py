@@ -121,14 +121,14 @@ class Cloner:
             )
 
     @cached_property
-    def _aligner(self) -> "Aligner":
+    def _aligner(self) -> Aligner:
         from vocant.backends.devices import torch_device
         from vocant.recognition.aligner import Aligner
 
         return Aligner(torch_device("cpu"))
 
     @cached_property
-    def _transcriber(self) -> "Transcriber":
+    def _transcriber(self) -> Transcriber:
         from vocant.recognition.transcriber import Transcriber
 
         return Transcriber(self._whisper)

@@ -72,7 +72,7 @@ CATALOGUE = {
 
 def locate(model: str | os.PathLike[str]) -> Path:
     """`model` is a path, NAME[:QUANTISATION] from the catalogue, or OWNER/REPOSITORY[:either]."""
-    if not isinstance(model, str) or os.path.isfile(model):  # noqa: PTH113 (never raises)
+    if not isinstance(model, str) or Path(model).is_file():
         return Path(model)
     name, _, choice = model.partition(":")
     if model.lower() == BUILTIN:
@@ -81,7 +81,7 @@ def locate(model: str | os.PathLike[str]) -> Path:
         if name.lower() in (key, published.repository.lower()):
             return _from_catalogue(published, choice)
     hub = HUB_NAME.fullmatch(model)
-    if hub and not name.lower().endswith(".gguf") and not os.path.exists(name):  # noqa: PTH110
+    if hub and not name.lower().endswith(".gguf") and not Path(name).exists():
         return _from_repository(name, choice or "Q8_0")
     if re.search(r"[/\\]|\.gguf$", model) or os.path.exists(model):  # noqa: PTH110
         return Path(model)

@@ -8,16 +8,13 @@ from copy import copy
 from dataclasses import dataclass
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vocant.errors import VocantError
 from vocant.weights.quants import NUMBER_TYPES, NumberType, dequantise
-
-T = TypeVar("T")
-Name = TypeVar("Name", bound=str)
 
 FORMAT = 2  # of the models and codecs that Vocant writes
 SCALARS = dict(zip([0, 1, 2, 3, 4, 5, 6, 7, 10, 11, 12], "BbHhIif?Qqd", strict=True))
@@ -72,10 +69,10 @@ class ModelFile:
     def architecture(self) -> str:
         return self.text("general.architecture")
 
-    def part(self, name: str) -> "ModelFile | None":
+    def part(self, name: str) -> ModelFile | None:
         """A file that was packed into this one, with "NAME/" in front of all its names."""
 
-        def own(entries: dict[str, T]) -> dict[str, T]:
+        def own[T](entries: dict[str, T]) -> dict[str, T]:
             named = ((*key.rpartition("/"), value) for key, value in entries.items())
             return {key: value for prefix, _, key, value in named if prefix == name}
 
@@ -91,7 +88,7 @@ class ModelFile:
         if self.size("vocant.format") > FORMAT:
             raise self.fault("was written by a newer Vocant")
 
-    def setting(self, key: str, kind: type[T], default: T | None = None) -> T:
+    def setting[T](self, key: str, kind: type[T], default: T | None = None) -> T:
         value = self.metadata.get(key, default)
         if not isinstance(value, kind):
             raise self.fault(f"has no usable {key}")
@@ -100,7 +97,7 @@ class ModelFile:
     def text(self, key: str, default: bytes | None = None) -> str:
         return self.setting(key, bytes, default).decode(errors="replace")
 
-    def choice(self, key: str, known: Sequence[Name]) -> Name:
+    def choice[Name: str](self, key: str, known: Sequence[Name]) -> Name:
         """The first is the default."""
         text = self.text(key, known[0].encode())
         if text not in known:
@@ -123,7 +120,7 @@ class ModelFile:
             raise self.fault(f"has {name} of shape {tensor.shape}, where {shape} is needed")
         return tensor
 
-    def _parse(self, cursor: "_Cursor") -> None:
+    def _parse(self, cursor: _Cursor) -> None:
         if (version := cursor.number("I")) not in (2, 3):
             raise self.fault(f"is GGUF version {version}; Vocant reads little-endian 2 and 3")
         tensors, settings = cursor.count(MOST_TENSORS), cursor.count(MOST_TENSORS)

@@ -9,14 +9,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import count, groupby, pairwise
-from typing import TypeAlias
 
 import numpy as np
 from tokenizers import Regex, pre_tokenizers
 
 from vocant.weights.gguf import ModelFile
 
-Piece: TypeAlias = str | int  # text, or a token
+type Piece = str | int  # text, or a token
 
 KEY = "tokenizer.ggml."
 NORMAL = 1  # the type of a token that text can hold

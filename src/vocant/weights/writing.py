@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import gguf
 import numpy as np
@@ -28,7 +28,7 @@ CONTAINER = ("general.architecture", "general.alignment")
 CONVERTED_AT_ONCE = 2**18  # weights, so that they stay in the cache
 LARGEST_HALF = 65_504
 
-Source: TypeAlias = NDArray[Any] | Tensor
+type Source = NDArray[Any] | Tensor
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Recast:
         return floats
 
 
-Stored: TypeAlias = Source | Recast
+type Stored = Source | Recast
 
 
 def write_model(

@@ -17,7 +17,7 @@ SEQUENCE, POSITION, LENGTH = range(3)  # a row's place; the length is its sequen
 class Batch:
     """The context of one step: which sequence each row belongs to, and where in it."""
 
-    cache: "PagedCache"
+    cache: PagedCache
     pages: NDArray[np.int64]  # (sequences, a power of two)
     places: NDArray[np.int64]  # (rows, 3)
 

@@ -44,7 +44,7 @@ class Strip:
     start: View | None
     out: View
 
-    def skip(self, rows: Index) -> "Strip":
+    def skip(self, rows: Index) -> Strip:
         return Strip(self.tiles, self.start and self.start.skip(rows), self.out.skip(rows))
 
     def initial(self, row: int, lane: int) -> Value:

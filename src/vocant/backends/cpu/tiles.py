@@ -41,12 +41,12 @@ class Format:
     minima: bool
 
     @classmethod
-    def of_blocks(cls, blocks: Blocks) -> "Format":
+    def of_blocks(cls, blocks: Blocks) -> Format:
         widths = tuple(plane.shape[1] for plane in blocks.planes)
         return cls(widths, blocks.scales.shape[1], blocks.minima is not None)
 
     @classmethod
-    def of_tile(cls, tile: np.dtype[Any]) -> "Format":
+    def of_tile(cls, tile: np.dtype[Any]) -> Format:
         names = tile.names or ()
         widths = tuple(tile[name].shape[0] for name in names if name.startswith("plane"))
         return cls(widths, tile["scales"].shape[0], "minima" in names)

@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from itertools import count, islice
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -22,9 +22,9 @@ from numba.extending import intrinsic
 I8, I16, I32, I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
 F16, F32 = ir.HalfType(), ir.FloatType()
 
-Number: TypeAlias = "Value | int | float"
-Index: TypeAlias = "Value | int"
-Kinds: TypeAlias = tuple[tuple[np.dtype[Any], int] | None, ...]  # an array's type and axes, or None
+type Number = Value | int | float
+type Index = Value | int
+type Kinds = tuple[tuple[np.dtype[Any], int] | None, ...]  # an array's type and axes, or None
 
 _builder: ContextVar[Any] = ContextVar("builder")
 
@@ -34,8 +34,8 @@ def builder() -> Any:
     return _builder.get()
 
 
-def _binary(for_integers: str, for_floats: str = "") -> Callable[["Value", Number], "Value"]:
-    def emit(left: "Value", right: Number) -> "Value":
+def _binary(for_integers: str, for_floats: str = "") -> Callable[[Value, Number], Value]:
+    def emit(left: Value, right: Number) -> Value:
         left, right = _alike(left, right)
         instruction = getattr(builder(), for_floats if left.is_float else for_integers)
         return Value(instruction(left.code, right.code))
@@ -43,8 +43,8 @@ def _binary(for_integers: str, for_floats: str = "") -> Callable[["Value", Numbe
     return emit
 
 
-def _comparison(sign: str) -> Callable[["Value", Number], "Value"]:
-    def emit(left: "Value", right: Number) -> "Value":
+def _comparison(sign: str) -> Callable[[Value, Number], Value]:
+    def emit(left: Value, right: Number) -> Value:
         left, right = _alike(left, right)
         compare = builder().fcmp_ordered if left.is_float else builder().icmp_signed
         return Value(compare(sign, left.code, right.code))
@@ -69,7 +69,7 @@ class Value:
     def __bool__(self) -> bool:
         raise TypeError("a traced value is not known until run time: use `when` or `where`")
 
-    def __abs__(self) -> "Value":
+    def __abs__(self) -> Value:
         return call("llvm.fabs", self) if self.is_float else where(self < 0, self * -1, self)
 
     @property
@@ -85,26 +85,26 @@ class Value:
     def is_float(self) -> bool:
         return not isinstance(self.element, ir.IntType)
 
-    def spread(self, lanes: int) -> "Value":
+    def spread(self, lanes: int) -> Value:
         if self.lanes or not lanes:
             return self
         single = builder().insert_element(_shaped(self.element, 1)(None), self.code, I32(0))
         return Value(single).pick([0] * lanes)
 
-    def pick(self, lanes: Sequence[int], following: "Value | None" = None) -> "Value":
+    def pick(self, lanes: Sequence[int], following: Value | None = None) -> Value:
         order = _shaped(I32, len(lanes))(list(lanes))
         second = self if following is None else following
         return Value(builder().shuffle_vector(self.code, second.code, order))
 
-    def convert(self, instruction: str, element: Any) -> "Value":
+    def convert(self, instruction: str, element: Any) -> Value:
         """Apply one of LLVM's casts, such as "sitofp", to each lane."""
         return Value(getattr(builder(), instruction)(self.code, _shaped(element, self.lanes)))
 
-    def reinterpret(self, element: Any) -> "Value":
+    def reinterpret(self, element: Any) -> Value:
         lanes = self.lanes * _bits(self.element) // _bits(element)
         return Value(builder().bitcast(self.code, _shaped(element, lanes)))
 
-    def reduce(self, combine: Callable[["Value", "Value"], "Value"] = operator.add) -> "Value":
+    def reduce(self, combine: Callable[[Value, Value], Value] = operator.add) -> Value:
         """Fold the lanes in halves: a fixed order, so that rounding never varies."""
         if self.lanes == 1:
             return Value(builder().extract_element(self.code, I32(0)))
@@ -121,7 +121,7 @@ class View:
     shape: tuple[Any, ...] = ()
     strides: tuple[Index, ...] = ()
 
-    def __getitem__(self, key: "Index | str") -> "View":
+    def __getitem__(self, key: Index | str) -> View:
         if isinstance(key, str):
             assert self.dtype.fields
             field, offset = self.dtype.fields[key][:2]
@@ -131,7 +131,7 @@ class View:
             self._moved(key * self.strides[0]), self.dtype, self.shape[1:], self.strides[1:]
         )
 
-    def skip(self, items: Index, axis: int = 0) -> "View":
+    def skip(self, items: Index, axis: int = 0) -> View:
         """Start so many items further along an axis. The shape is no longer meaningful."""
         return replace(self, address=self._moved(items * self.strides[axis]))
 

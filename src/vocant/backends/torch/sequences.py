@@ -107,7 +107,7 @@ class Replay:
     """
 
     def __init__(
-        self, function: Callable[[Tensor], Tensor], first: Tensor, sibling: "Replay | None"
+        self, function: Callable[[Tensor], Tensor], first: Tensor, sibling: Replay | None
     ) -> None:
         self._function, self._input = function, first
         self._graph = torch.cuda.CUDAGraph() if first.is_cuda else None

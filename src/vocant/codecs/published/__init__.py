@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
@@ -16,8 +15,8 @@ from vocant.weights.gguf import Tensor
 from vocant.weights.shrinking import shrunk
 from vocant.weights.writing import LARGEST_HALF, write_model
 
-Checkpoint: TypeAlias = Mapping[str, Tensor]
-Weights: TypeAlias = dict[str, Floats]
+type Checkpoint = Mapping[str, Tensor]
+type Weights = dict[str, Floats]
 
 NORM_NAMES = {
     r"parametrizations\.weight\.original0": "weight_g",

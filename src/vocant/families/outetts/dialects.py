@@ -83,7 +83,7 @@ class Dialect(ABC):
             )
         return [
             "\n", *self.heading(entry.word), stated or _nearest(self.seconds, entry.seconds),
-            *map(_nearest, self.values, entry.features),
+            *map(_nearest, self.values, entry.features, strict=False),
             *(self.mark[name] for name in self.code_opening),
             *(tokens[code] for tokens, code in zip(cycle(self.codes), entry.codes)), self.end,
         ]  # fmt: skip
@@ -168,7 +168,7 @@ class Featured(Dialect):
 
     def example(self, speaker: Speaker) -> tuple[list[int], int]:
         (tokens, given), marks = super().example(speaker), self.vocabulary.marks
-        values = map(_nearest, self.values, speaker.features)
+        values = map(_nearest, self.values, speaker.features, strict=False)
         overall = marks["global_features_start"], *values, marks["global_features_end"]
         tokens[given:given] = *overall, self.newline
         return tokens, given

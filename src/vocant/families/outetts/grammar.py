@@ -56,7 +56,7 @@ class OuteGrammar:
         except _OutOfTokensError:
             take.cut_short = True
 
-    def _guided(self, take: Take, spelling: Spelling, script: "_Script") -> Grammar:
+    def _guided(self, take: Take, spelling: Spelling, script: _Script) -> Grammar:
         left = sum(map(len, spelling))
         for words in spelling:
             start = len(take.codes) // self._levels
@@ -65,7 +65,7 @@ class OuteGrammar:
                 yield from self._entry(take, word, script, last=not left)
             take.spans.append((start, len(take.codes) // self._levels))
 
-    def _entry(self, take: Take, word: str, script: "_Script", last: bool) -> Grammar:
+    def _entry(self, take: Take, word: str, script: _Script, last: bool) -> Grammar:
         dialect, ending = self._dialect, self._code_or_last_end if last else self._code_or_end
         script.tokens += dialect.vocabulary.encode(["\n", *dialect.heading(word)])
         allowed = allowed_frames(dialect.seconds[(yield from script.pick(self._durations))])
@@ -78,10 +78,10 @@ class OuteGrammar:
                 return
             for level in self._upper:
                 frame.append((yield from script.pick(level)))
-            take.codes += map(dict.__getitem__, self._codes, frame)
+            take.codes += map(dict.__getitem__, self._codes, frame, strict=True)
         script.tokens.append(dialect.end)
 
-    def _unguided(self, take: Take, spelling: Spelling, script: "_Script") -> Grammar:
+    def _unguided(self, take: Take, spelling: Spelling, script: _Script) -> Grammar:
         """The model writes what it likes, and its nth entry is taken to be the nth word."""
         finishes = self._dialect.mark["audio_end"], self._dialect.mark["im_end"]
         edges: list[int] = [0]  # frames at which entries have ended, since the last span

@@ -27,11 +27,11 @@ class LanguageModel:
     release: Release
     vocabulary: Vocabulary
     network: Scorer
-    scheduler: "Scheduler | Relay"
+    scheduler: Scheduler | Relay
     speakers: dict[str, object] = field(default_factory=dict)  # the contents of speaker files
 
     @classmethod
-    def in_file(cls, file: ModelFile, engine: Engine) -> "LanguageModel":
+    def in_file(cls, file: ModelFile, engine: Engine) -> LanguageModel:
         release, network = release_of(file), Transformer(engine, transformer_shape(file))
         vocabulary = read_vocabulary(file)
         if vocabulary.size > min(network.shape.tokens, network.shape.outputs):

@@ -11,7 +11,7 @@ from difflib import SequenceMatcher
 from functools import cache
 from importlib.util import find_spec
 from itertools import accumulate, groupby, zip_longest
-from typing import Any, TypeAlias
+from typing import Any
 
 from anyascii import anyascii
 
@@ -21,7 +21,7 @@ from vocant.text.segments import spoken_form
 from vocant.text.words import PAUSES, Word, is_pause, read_words
 from vocant.voices.speakers import letters_of
 
-Spelling: TypeAlias = list[list[str]]
+type Spelling = list[list[str]]
 
 QUOTE = '"'
 UNSPACED = ("ja", "zh")

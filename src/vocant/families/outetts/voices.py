@@ -1,7 +1,6 @@
 """Find an OuteTTS's speakers, and make new ones from speech whose words are timed."""
 
 import logging
-import os
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -120,4 +119,4 @@ def speaker_from(
 
 def _may_be_json(path: Path) -> bool:
     """A speaker file may have any name, or be a pipe, but a recording is not one."""
-    return os.path.exists(path) and path.suffix.lower() not in SUFFIXES  # noqa: PTH110 (never raises)
+    return path.exists() and path.suffix.lower() not in SUFFIXES

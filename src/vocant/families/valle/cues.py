@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from vocant.codecs import Codes
 from vocant.text.phonemes import phonemize
 
-Task: TypeAlias = Literal[
-    "speak", "continue", "denoise", "remove-speech", "extract", "edit", "edit-noisy"
-]
-Entry: TypeAlias = Sequence[str]  # a word's phonemes, or a pause mark
+Task = Literal["speak", "continue", "denoise", "remove-speech", "extract", "edit", "edit-noisy"]
+type Entry = Sequence[str]  # a word's phonemes, or a pause mark
 
 OPENING, CLOSING = ["^"], ["$"]  # entries for the silence around the words
 

@@ -1,17 +1,17 @@
 """The choices that make one VALL-E differ from another, and how its file states them."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, get_args
 
 from vocant.families.valle.cues import Task
 from vocant.weights.gguf import ModelFile
 
 ARCHITECTURE = "valle"
 
-LayoutName: TypeAlias = Literal["words", "plain"]
+LayoutName = Literal["words", "plain"]
 # "unified" is one network for both jobs; "interleaved" is an AR network that writes every level.
 # In "one-pass" the NAR network predicts what the later levels add up to, and not their codes.
-Networks: TypeAlias = Literal["separate", "one-pass", "unified", "interleaved"]
+Networks = Literal["separate", "one-pass", "unified", "interleaved"]
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Design:
     hears_every: int = 1
 
     @classmethod
-    def of(cls, file: ModelFile) -> "Design":
+    def of(cls, file: ModelFile) -> Design:
         tasks = file.text("valle.tasks", b"speak").split()
         return cls(
             file.choice("valle.layout", get_args(LayoutName)),

@@ -1,7 +1,6 @@
 """A VALL-E model file as a family that speaks."""
 
 import logging
-import os
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from itertools import pairwise
@@ -87,7 +86,7 @@ class Valle:
             samples = resampled(recording.samples, library.RATE, self.sample_rate)
         elif str(name).lower().endswith(".json"):
             raise VocantError(f"{name} would be a speaker for OuteTTS, and this model is a VALL-E")
-        elif os.path.isfile(path := Path(name or "")):  # noqa: PTH113 (never raises)
+        elif (path := Path(name or "")).is_file():
             samples = read_audio(path, self.sample_rate, LONGEST_REFERENCE)
         else:
             known = ", ".join(self.voices)

@@ -84,7 +84,7 @@ class Writer:
         states = self._nar(engine.array(layout.with_levels(bags, frames, known)), None, level)
         return engine.numpy(self._heads[level - 1](states[frames]))
 
-    def _by_words(self, take: Take, cue: Cue, pen: "_Pen") -> Grammar:
+    def _by_words(self, take: Take, cue: Cue, pen: _Pen) -> Grammar:
         for spelling in map(self.layout.spell, cue.entries):
             if take.most_tokens and len(take.codes) >= take.most_tokens:
                 take.cut_short = True
@@ -94,7 +94,7 @@ class Writer:
                 yield from pen.frame(bag)
             take.lengths.append(length)
 
-    def _until_stop(self, take: Take, cue: Cue, pen: "_Pen") -> Grammar:
+    def _until_stop(self, take: Take, cue: Cue, pen: _Pen) -> Grammar:
         phonemes, (bag,) = sum(map(len, cue.entries)), self.layout.run(cue, 1)
         fewest = max(1, round(phonemes * FASTEST * self._frame_rate))
         most = round((phonemes + SPARE_PHONEMES) * SLOWEST * self._frame_rate)

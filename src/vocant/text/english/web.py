@@ -33,7 +33,7 @@ PATH = r"(?:[\w./\\:@?=&#%+~-]*[\w/])"
 )
 def address(match: Match, at: Place) -> str:
     parts = re.findall(r"[A-Za-z]+|\d+|.", match[0].removesuffix("'s"))
-    return " ".join(map(_part, parts, ["", *parts])) + (match[1] or "")
+    return " ".join(map(_part, parts, ["", *parts], strict=False)) + (match[1] or "")
 
 
 def _part(part: str, previous: str) -> str:

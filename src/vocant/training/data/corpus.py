@@ -117,7 +117,7 @@ class _Corpus:
     def _meant(self, name: str, manifest: Path) -> list[Path]:
         """By its path or, since corpora get moved and tables leave folders out, by its name."""
         path = manifest.parent / name.replace("\\", "/")
-        if os.path.isfile(path):  # noqa: PTH113 (never raises)
+        if path.is_file():
             return [path]
         named = self._named.get(path.name.lower(), [])
         near = [each for each in named if each.is_relative_to(manifest.parent)]

@@ -4,13 +4,12 @@ import csv
 import hashlib
 import logging
 import random
-from collections import deque
-from collections.abc import Callable, Iterator, Set
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from collections.abc import Iterator, Set
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from vocant.audio import input as audio
 from vocant.audio.levels import pcm
@@ -34,7 +33,6 @@ from vocant.weights.gguf import ModelFile
 from vocant.weights.writing import write_model
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
 REPORT = "left-out.csv"
 LONGEST_NOISE = 3_600  # seconds
@@ -75,7 +73,7 @@ class Preparation:
                 keys = [key for key in clips if key not in writer.lines]
                 aligner = Aligner(device) if aligning and keys else None
                 read = Reader(encoder, aligner, self.align, self.accent)
-                results = _in_order(pool, read, [clips[key] for key in keys], 2 * threads)
+                results = pool.map(read, [clips[key] for key in keys], buffersize=2 * threads)
                 with progress_bar("preparing", len(clips), len(clips) - len(keys)) as advance:
                     for key, result in zip(keys, results, strict=True):
                         if isinstance(result, LeftOut):
@@ -179,18 +177,6 @@ def _sounds(clips: list[Clip], rate: int) -> Iterator[Floats]:
     for clip in random.Random(0).sample(clips, len(clips)):
         with suppress(VocantError):  # it is reported when its turn comes
             yield levelled(clip.path, rate, LONGEST_ALIGNED)
-
-
-def _in_order(
-    pool: Executor, work: Callable[[Clip], T], clips: list[Clip], ahead: int
-) -> Iterator[T]:
-    """Unlike `pool.map`, this holds only a few results at a time."""
-    waiting: deque[Future[T]] = deque()
-    for clip in clips:
-        waiting.append(pool.submit(work, clip))
-        if len(waiting) > ahead:
-            yield waiting.popleft().result()
-    yield from (future.result() for future in waiting)
 
 
 def _nothing_usable(source: Path | None, left_out: list[LeftOut]) -> VocantError:
