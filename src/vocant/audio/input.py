@@ -72,7 +72,7 @@ def _ffmpeg(path: Path) -> Iterator[tuple[Floats, int]]:
             planar = av.AudioResampler("fltp")
             for packed in file.decode(audio=0) if file.streams.audio else ():
                 for frame in planar.resample(packed):
-                    yield frame.to_ndarray().mean(0), frame.sample_rate
+                    yield frame.to_ndarray().mean(0, np.float32), frame.sample_rate
     except (av.FFmpegError, OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)
         raise VocantError(f"cannot read {path} as audio: {cause}") from error

@@ -19,7 +19,7 @@ def pcm(samples: Floats) -> NDArray[np.int16]:
 
 def levels(samples: Floats, hop: int = HOP) -> Floats:
     """The root mean square of each whole hop, about its own mean."""
-    return samples[: len(samples) // hop * hop].reshape(-1, hop).std(1)  # type: ignore[no-any-return]
+    return samples[: len(samples) // hop * hop].reshape(-1, hop).std(1)
 
 
 def is_silent(samples: Floats) -> bool:
@@ -42,7 +42,8 @@ def limited(samples: Floats) -> Floats:
     starts = np.arange(0, len(samples), HOP)
     peaks = np.pad(np.maximum.reduceat(np.abs(samples), starts), (1, 0))
     gains = 1 / np.maximum(peaks[:-1], peaks[1:]).clip(1)  # where two hops meet
-    return samples * np.interp(np.arange(len(samples)), starts, gains).astype(np.float32)
+    smooth: Floats = np.interp(np.arange(len(samples)), starts, gains).astype(np.float32)
+    return samples * smooth
 
 
 def sounding(samples: Floats, hop: int, margin: int) -> slice:

@@ -61,7 +61,7 @@ class Framing:
 
 def spectra_of(frames: Floats) -> Spectra:
     """Divided by the root of a frame's size."""
-    return np.fft.rfft(frames, norm="ortho")  # type: ignore[return-value]
+    return np.fft.rfft(frames, norm="ortho")
 
 
 def rotations(angles: Floats) -> Spectra:

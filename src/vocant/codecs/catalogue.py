@@ -32,7 +32,7 @@ ENCODER_SUFFIX = ".encoder.gguf"
 def vocoder_file(vocoder: str | os.PathLike[str] | None) -> ModelFile:
     """Return a file with a decoder, by default WavTokenizer's."""
     name, _, kind = str(vocoder).upper().partition(":")
-    if name == "DAC" and not Path(vocoder).is_file():
+    if name == "DAC" and not Path(str(vocoder)).is_file():
         if kind and kind not in KINDS:
             raise VocantError(f"DAC comes in {', '.join(KINDS)}, not in {kind}")
         return _from_checkpoint(download(*DAC), kind or None)

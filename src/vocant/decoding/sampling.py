@@ -88,7 +88,7 @@ class Sampling:
     def pick_each(self, logits: NDArray[np.float32], rng: np.random.Generator) -> Places:
         """For a NAR pass, whose logits are (frames, codes)."""
         noise = self.nar_temperature and self.nar_temperature * rng.gumbel(size=logits.shape)
-        return (logits + noise).argmax(1)  # type: ignore[no-any-return]
+        return (logits + noise).argmax(1)
 
 
 def likeliest(scores: Scores, count: int) -> Places:

@@ -53,7 +53,7 @@ class Voiceprinter(torch.nn.Module):
         near_sound = np.convolve(loudness >= PAUSE * loudness.max(), np.ones(LONGEST_PAUSE))
         kept = near_sound[LONGEST_PAUSE // 2 :][: len(loudness)] > 0
         samples = samples[: len(kept) * HOP][kept.repeat(HOP)]
-        samples *= LEVEL / max(samples.std(), 1e-9)
+        samples *= LEVEL / max(float(samples.std()), 1e-9)
         window = audio_utils.window_function(WINDOW)
         mels = audio_utils.spectrogram(
             samples, window, WINDOW, HOP, power=2, pad_mode="constant", mel_filters=self._filters

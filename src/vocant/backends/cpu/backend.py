@@ -68,7 +68,7 @@ class CpuBackend:
         def embed(ids: NDArray[np.int64]) -> Floats:
             flat = ids.ravel()
             found = dequantise(tensor.mapped[flat], tensor.kind) if table is None else table[flat]
-            return found.reshape(*ids.shape, width).sum(1)  # type: ignore[no-any-return]
+            return found.reshape(*ids.shape, width).sum(1)
 
         return partial(self._crew.prepare, embed)
 
@@ -151,7 +151,7 @@ class CpuBackend:
         gain, bias = self._affine(name, width)
 
         def mean(x: Floats) -> Floats:
-            return x.mean(0).reshape(groups, -1).mean(1).repeat(width // groups)  # type: ignore[no-any-return]
+            return x.mean(0).reshape(groups, -1).mean(1).repeat(width // groups)
 
         def normalise(x: Floats) -> Floats:
             x = x - mean(x)

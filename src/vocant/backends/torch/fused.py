@@ -25,7 +25,7 @@ class FusedEngine(TorchEngine):
             if (count := x.numel() // inputs) > kernels.ROWS.value:
                 return of_many(x)  # type: ignore[no-any-return]
             result = x.new_empty(*x.shape[:-1], outputs)
-            with torch.cuda.device_of(x):
+            with torch.cuda.device_of(x):  # type: ignore[no-untyped-call]
                 kernels.product[(cdiv(outputs, TILE),)](
                     x.contiguous(), matrix, bias, result, count,
                     inputs, outputs, TILE, DEPTH, num_stages=STAGES,
@@ -49,7 +49,7 @@ class FusedAttention(Attention):
         means = x.new_empty(rows, heads.queries, parts, heads.size)
         masses = x.new_empty(rows, heads.queries, parts)
         result = x.new_empty(rows, 1, heads.queries * heads.size)
-        with torch.cuda.device_of(x):
+        with torch.cuda.device_of(x):  # type: ignore[no-untyped-call]
             kernels.remember[rows, heads.keys](*given, *sizes)
             kernels.attend[rows, heads.keys, parts](
                 *given, means, masses, *sizes, group, num_stages=1

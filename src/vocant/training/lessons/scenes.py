@@ -118,9 +118,9 @@ class Scenes:
         return self._some(others if len(others) else np.array([item]), self.prompt_frames, rng)
 
     def _some(self, items: Numbers, count: int, rng: Generator) -> Numbers:
-        frames = self._data.frames(rng.choice(items))
+        frames = self._data.frames(int(rng.choice(items)))
         while len(frames) < count:
-            frames = np.append(frames, self._data.frames(rng.choice(items)))
+            frames = np.append(frames, self._data.frames(int(rng.choice(items))))
         return frames[rng.integers(len(frames) - count + 1) :][:count]
 
     def _noise_like(self, speech: Floats, rng: Generator) -> Floats:
