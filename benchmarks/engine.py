@@ -19,9 +19,9 @@ CODES = range(151_672, 155_768)  # OuteTTS-0.2's
 
 
 class LanguageModel:
-    def __init__(self, path: Path, threads: int | None = None, device: str | None = None) -> None:
+    def __init__(self, path: Path, threads: int) -> None:
         file = ModelFile(path)
-        with open_engine(file, threads, device) as engine:
+        with open_engine(file, threads) as engine:
             network = Transformer(engine, transformer_shape(file))
             self._codes = Choices(network, CODES)
         self._scheduler = Scheduler(engine, network)

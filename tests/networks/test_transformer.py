@@ -82,7 +82,7 @@ def test_files_quantised_by_llama_cpp_give_its_logits(tmp_path, kind):
     path = requantise(source, tmp_path / "m.gguf", kind.replace("FP16", "F16"))
     got = Runner(path).logits(TOKENS)
     assert error(got, llama_cpp_outputs(path, TOKENS)) < 0.03
-    assert error(got, Runner(path, ENGINES["torch"]).logits(TOKENS)) < 0.03
+    assert error(got, Runner(path, ENGINES["torch on cpu"]).logits(TOKENS)) < 0.03
 
 
 def test_logits_depend_on_neither_batch_nor_threads(tmp_path):

@@ -1,4 +1,4 @@
-"""The GPU's engines: on the CPU, and on each GPU that there is."""
+"""The GPU's engine: on the CPU, and on each GPU that there is."""
 
 from functools import partial
 
@@ -6,18 +6,12 @@ import torch
 
 from vocant.backends.torch.engine import TorchEngine
 
+DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available(), *["mps"] * torch.mps.is_available()]
+
 
 def torch_engines(dtype=torch.float32):
-    kinds = {"torch": (TorchEngine, "cpu")}
-    if torch.mps.is_available():
-        kinds["mps"] = TorchEngine, "mps"
-    if torch.cuda.is_available():
-        from vocant.backends.torch.fused import FusedEngine
-
-        kinds |= {"cuda": (TorchEngine, "cuda"), "fused": (FusedEngine, "cuda")}
+    half = ", half" * (dtype == torch.float16)
     return {
-        name + ", half" * (dtype == torch.float16): partial(
-            kind, device=torch.device(device), dtype=dtype
-        )
-        for name, (kind, device) in kinds.items()
+        f"torch on {name}{half}": partial(TorchEngine, device=torch.device(name), dtype=dtype)
+        for name in DEVICES
     }

@@ -1,10 +1,6 @@
 """Choose what runs a model file, and on how many threads."""
 
-import logging
 import re
-from functools import cache
-from importlib.util import find_spec
-from subprocess import CalledProcessError
 from typing import TYPE_CHECKING
 
 from vocant.backends import Engine
@@ -14,45 +10,18 @@ from vocant.weights.gguf import ModelFile
 if TYPE_CHECKING:
     import torch
 
-log = logging.getLogger(__name__)
-
-OLDEST_FOR_TRITON = (8, 0)  # NVIDIA's compute capability
-
 
 def open_engine(file: ModelFile, threads: int | None = None, device: str | None = None) -> Engine:
     if device is not None and device.lower() != "cpu":
-        return _gpu_engine(file, torch_device(device))
+        gpu = torch_device(device)
+        import torch
+
+        from vocant.backends.torch.engine import TorchEngine
+
+        return TorchEngine(file, gpu, torch.float16)
     from vocant.backends.cpu.backend import CpuBackend
 
     return CpuBackend(file, thread_count(threads))
-
-
-def _gpu_engine(file: ModelFile, device: torch.device) -> Engine:
-    import torch
-
-    from vocant.backends.torch.engine import TorchEngine
-
-    if device.type == "cuda" and _runs_triton(device):
-        from vocant.backends.torch.fused import FusedEngine
-
-        return FusedEngine(file, device, torch.float16)
-    return TorchEngine(file, device, torch.float16)
-
-
-@cache
-def _runs_triton(device: torch.device) -> bool:
-    import torch
-
-    if not find_spec("triton") or torch.cuda.get_device_capability(device) < OLDEST_FOR_TRITON:
-        return False
-    from triton.runtime import driver
-
-    try:
-        driver.active.get_current_target()  # which builds Triton's own launcher
-    except RuntimeError, CalledProcessError:
-        log.warning("the GPU will be slower, since Triton finds no C compiler or Python headers")
-        return False
-    return True
 
 
 def torch_device(name: str | None) -> torch.device:

@@ -15,16 +15,9 @@ class Step:
     """The context of rows that continue cached sequences."""
 
     store: Callable[[object, int, int], Tensor]  # an owner's (2, slots, positions, heads, size)
-    places: Tensor  # (sequences, time, 2): each row's slot and position
+    slots: Tensor  # (sequences, 1)
+    positions: Tensor  # (sequences, time)
     reach: int  # no sequence is longer
-
-    @property
-    def slots(self) -> Tensor:
-        return self.places[:, :1, 0]
-
-    @property
-    def positions(self) -> Tensor:
-        return self.places[..., 1]
 
 
 def positions_of(x: Tensor, context: Step | Tensor | None) -> Tensor:
@@ -51,7 +44,10 @@ class Attention:
         """x: (sequences, time, queries + keys + values). A tensor gives their unpadded lengths."""
         if x.ndim == 2:
             return self(x[None], context)[0]
-        return self._cached(x, context) if isinstance(context, Step) else self._whole(x, context)
+        attended = (
+            self._cached(x, context) if isinstance(context, Step) else self._whole(x, context)
+        )
+        return attended.permute(0, 3, 1, 2, 4).flatten(2)
 
     def _whole(self, x: Tensor, lengths: Tensor | None) -> Tensor:
         positions, causal = positions_of(x, None), self.heads.causal
@@ -66,7 +62,7 @@ class Attention:
                 queries.flatten(1, 2).to(dtype), keys, values, visible,
                 is_causal=causal, enable_gqa=self.heads.keys < self.heads.queries,
             )  # fmt: skip
-        return _by_row(attended.view(queries.shape))
+        return attended.view(queries.shape)
 
     def _cached(self, x: Tensor, step: Step) -> Tensor:
         queries, *fresh = self._split(x, step.positions)
@@ -76,7 +72,7 @@ class Attention:
         group, places = queries.shape[2], torch.arange(step.reach, device=x.device)
         visible = places <= step.positions.repeat(1, group)[:, None, :, None]
         attended = scaled_dot_product_attention(queries.flatten(2, 3), keys, values, visible)
-        return _by_row(attended.reshape(queries.shape))
+        return attended.reshape(queries.shape)
 
     def _split(self, x: Tensor, positions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Return rotated queries, (sequences, key heads, group, time, size), keys and values."""
@@ -86,7 +82,3 @@ class Attention:
             turned = rotated(turned, positions, self.frequencies, heads.adjacent_pairs)
         queries, keys = turned.tensor_split([heads.queries], 2)
         return torch.unflatten(queries.transpose(1, 2), 1, (heads.keys, -1)), keys, values
-
-
-def _by_row(attended: Tensor) -> Tensor:
-    return attended.permute(0, 3, 1, 2, 4).flatten(2)

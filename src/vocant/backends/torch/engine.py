@@ -45,21 +45,19 @@ class TorchEngine(TorchBackend):
 
     def linear(self, outputs: Mapping[str, int], inputs: int, bias: bool = False) -> Layer:
         parts = [self._read(f"{name}.weight", rows, inputs) for name, rows in outputs.items()]
-        biases = [self._read(f"{name}.bias", rows) for name, rows in outputs.items() if bias]
-        return self._product(torch.cat(parts), torch.cat(biases) if bias else None)
+        product = self._product(torch.cat(parts))
+        if not bias:
+            return product
+        biases = torch.cat([self._read(f"{name}.bias", rows) for name, rows in outputs.items()])
+        return lambda x: product(x) + biases
 
     def selection(self, name: str, rows: int, inputs: int, chosen: NDArray[Any]) -> Layer:
         tensor = self.file.tensor(f"{name}.weight", rows, inputs)
         return self._product(self.array(dequantise(tensor.mapped[chosen], tensor.kind)))
 
-    def _product(self, matrix: Tensor, bias: Tensor | None = None) -> Layer:
+    def _product(self, matrix: Tensor) -> Layer:
         matrix = matrix.to(self.dtype)
-
-        def multiply(x: Tensor) -> Tensor:
-            product = functional.linear(x.to(self.dtype), matrix)
-            return product.float() if bias is None else product + bias
-
-        return multiply
+        return lambda x: functional.linear(x.to(self.dtype), matrix).float()
 
     def _weight(
         self, name: str, shape: tuple[int, ...], centre: float = 0, spread: float = 0

@@ -29,25 +29,20 @@ class StaticSequences:
         self._replays: dict[tuple[int, ...], Replay] = {}
 
     def extend(self, tokens: NDArray[np.int64], rows: Mapping[Any, int]) -> Tensor:
-        counts = np.array(list(rows.values()))
-        ends, starts = counts.cumsum(), np.array([self._claim(*each) for each in rows.items()])
-        table = np.column_stack([starts.repeat(counts, 0), tokens])
-        table[:, POSITION] += np.arange(len(table)) - (ends - counts).repeat(counts)
+        places = np.concatenate([self._claim(*each) for each in rows.items()])
+        table = np.column_stack([places, tokens])
         self._make_room(_power_of_two(table[:, SLOT].max()) + 1, _power_of_two(_reach(table)))
-
-        short = counts <= MOST_REPLAYED_ROWS
-        states = [self._replay(table[short.repeat(counts)], counts[short])] if short.any() else []
-        if short.all():
-            return states[0]
-        for end, length in zip(ends[~short], counts[~short], strict=True):
-            prompt = table[end - length : end]
-            states.append(
-                self._run(_reach(prompt), torch.tensor(prompt[None], device=self._device))
-            )
-        return torch.cat(states)[np.argsort(~short, kind="stable").argsort()]
+        feeds = np.split(table, np.cumsum(list(rows.values()))[:-1])
+        short = [feed for feed in feeds if len(feed) <= MOST_REPLAYED_ROWS]
+        replayed = iter(self._replay(short) if short else ())
+        return torch.stack([
+            next(replayed) if len(feed) <= MOST_REPLAYED_ROWS
+            else self._run(_reach(feed), torch.tensor(feed[None], device=self._device))[0, 0]
+            for feed in feeds
+        ])  # fmt: skip
 
     def copy(self, source: Hashable, target: Hashable, length: int) -> None:
-        slot, _ = self._claim(target, length)
+        slot = int(self._claim(target, length)[0, SLOT])
         self._make_room(_power_of_two(slot) + 1, 0)
         for store in self._stores.values():
             store[:, slot, :length] = store[:, self._places[source][0], :length]
@@ -57,14 +52,14 @@ class StaticSequences:
             for store in self._stores.values():  # a mask does not hide what is not a number
                 store[:, place[0]] = 0
 
-    def _claim(self, sequence: Hashable, rows: int) -> tuple[int, int]:
-        """Return the slot and the position of the first of a sequence's next rows."""
+    def _claim(self, sequence: Hashable, rows: int) -> NDArray[np.int64]:
+        """Return the (slot, position) of each of a sequence's next rows."""
         if sequence not in self._places:
             taken = {slot for slot, _ in self._places.values()}
             self._places[sequence] = next(slot for slot in count(1) if slot not in taken), 0
         slot, length = self._places[sequence]
         self._places[sequence] = slot, length + rows
-        return slot, length
+        return np.column_stack([np.full(rows, slot), length + np.arange(rows)])
 
     def _make_room(self, slots: int, positions: int) -> None:
         room = max(slots, self._room[0]), max(positions, self._room[1])
@@ -80,23 +75,22 @@ class StaticSequences:
             self._stores[owner] = torch.zeros(2, *self._room, heads, size, device=self._device)
         return self._stores[owner]
 
-    def _replay(self, rows: NDArray[np.int64], counts: NDArray[np.int64]) -> Tensor:
+    def _replay(self, feeds: list[NDArray[np.int64]]) -> Tensor:
         """Each row goes as a sequence of its own, so that one graph serves any mix of feeds."""
-        padded = np.zeros((_power_of_two(len(rows)), 1, rows.shape[1]), np.int64)
-        padded[: len(rows), 0] = rows
+        rows = np.concatenate(feeds)
+        padded = torch.from_numpy(np.pad(rows, [(0, _power_of_two(len(rows)) - len(rows)), (0, 0)]))
         key = (reach := _reach(rows), *padded.shape)
         if key not in self._replays:
-            first = torch.tensor(padded, device=self._device)
+            first = padded[:, None].to(self._device)
             sibling = next(iter(self._replays.values()), None)
             self._replays[key] = Replay(partial(self._run, reach), first, sibling)
-        # Sent ahead, since a copy to the device waits for all that was launched before it.
-        lasts = torch.tensor(counts.cumsum() - 1, device=self._device)
-        return self._replays[key](torch.from_numpy(padded)).index_select(0, lasts)
+        lasts = np.cumsum([len(feed) for feed in feeds]) - 1
+        return self._replays[key](padded[:, None])[lasts.tolist(), 0]
 
     def _run(self, reach: int, rows: Tensor) -> Tensor:
-        """rows: (sequences, time, columns). Returns each sequence's last state."""
-        step = Step(self._store, rows[..., : TOKENS.start].contiguous(), reach)
-        states: Tensor = self._network(rows[..., TOKENS], step)[:, 0]
+        """rows: (sequences, time, columns)."""
+        step = Step(self._store, rows[:, :1, SLOT], rows[..., POSITION], reach)
+        states: Tensor = self._network(rows[..., TOKENS], step)
         return states
 
 
