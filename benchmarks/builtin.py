@@ -17,7 +17,7 @@ from types import ModuleType
 import numpy as np
 import torch
 from huggingface_hub import hf_hub_download
-from piper import PiperVoice
+from piper_tts import PiperVoice
 from speechmos import dnsmos
 
 import vocant

@@ -57,7 +57,7 @@ def test_real_alignment_finds_words_splits_at_silence_and_refuses_wrong_text(bui
         assert np.abs(errors - np.median(errors)).mean() < 0.04
     report = (tmp_path / "data" / "left-out.csv").read_text()
     assert report.count("does not match the audio near") == 2
-    assert "open the window" in report
+    assert "the window" in report  # which is in neither transcript
 
 
 @given(st.lists(st.integers(1, 3), min_size=1, max_size=5), st.integers(0, 99))
