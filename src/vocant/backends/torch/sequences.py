@@ -30,8 +30,8 @@ class StaticSequences:
 
     def extend(self, tokens: NDArray[np.int64], rows: Mapping[Any, int]) -> Tensor:
         places = np.concatenate([self._claim(*each) for each in rows.items()])
-        table = np.column_stack([places, tokens])
-        self._make_room(_power_of_two(table[:, SLOT].max()) + 1, _power_of_two(_reach(table)))
+        table, last_slot = np.column_stack([places, tokens]), int(places[:, SLOT].max())
+        self._make_room(_power_of_two(last_slot) + 1, _power_of_two(_reach(table)))
         feeds = np.split(table, np.cumsum(list(rows.values()))[:-1])
         short = [feed for feed in feeds if len(feed) <= MOST_REPLAYED_ROWS]
         replayed = iter(self._replay(short) if short else ())
