@@ -14,6 +14,7 @@ from vocant.backends.cpu.attention import Attention
 from vocant.backends.cpu.backend import CpuBackend
 from vocant.backends.cpu.cache import PagedCache
 from vocant.backends.cpu.crew import Crew
+from vocant.backends.cpu.processors import processor
 from vocant.weights.gguf import ModelFile
 
 ROWS, INPUTS = 75, 512
@@ -54,10 +55,23 @@ def test_the_largest_integers_do_not_overflow(tmp_path, kind):
     stored, weights = random_matrix(kind, 40, 256, bytes_by_row=[0, 127, 128, 255] * 10)
     with backend(tmp_path, m_weight=stored) as ops:
         linear = ops.linear({"m": 40}, 256)
-    # Equal inputs are the extreme, but AVX2 may have to round them to 63.5; these others fit.
-    for pair, tolerance in [([1, 1], 0.01), ([64, 63], 1e-3)]:
-        x = np.outer([1, -1], pair * 128).astype(np.float32)
-        assert error(linear(x), x @ weights.T) < tolerance
+    equal = np.outer([1, -1], np.ones(256)).astype(np.float32)
+    assert error(linear(equal), equal @ weights.T) < 1e-3
+
+    # Of one sign and about one size, with zeros anywhere: some of these all round upwards.
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0.9, 1, (4000, 256)) * (rng.random((4000, 256)) < rng.random((4000, 1)) * 2)
+    x = np.concatenate([x, -x]).astype(np.float32)
+    assert (np.abs(linear(x) - x @ weights.T) <= np.abs(weights).sum(1) / 200).all()
+
+
+@pytest.mark.skipif(not processor().byte_dot.split_sums, reason="a block has one scale")
+def test_an_outlier_coarsens_only_the_inputs_that_share_its_sum(tmp_path):
+    with backend(tmp_path, m_weight=random_matrix("Q8_0", ROWS, INPUTS)[0]) as ops:
+        linear = ops.linear({"m": ROWS}, INPUTS)
+    x, outliers = normal(20, INPUTS), np.zeros((20, INPUTS), np.float32)
+    x[:, np.arange(INPUTS) & 18 == 0], outliers[:, ::32] = 0, 300
+    assert error(linear(x + outliers) - linear(outliers), linear(x)) < 0.02
 
 
 def test_a_kernel_that_disagrees_with_numpy_is_refused(tmp_path, monkeypatch):

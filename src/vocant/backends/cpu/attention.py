@@ -15,7 +15,7 @@ from vocant.backends.cpu.crew import Crew
 from vocant.backends.cpu.pointwise import ELEMENT_WORK, channels, exp, share
 from vocant.backends.cpu.positions import rotate, turns_for
 from vocant.backends.cpu.processors import LANES, processor
-from vocant.backends.cpu.products import Strip, multiply_strip
+from vocant.backends.cpu.strips import Strip, multiply_floats
 from vocant.backends.cpu.tiles import FLOAT_TILES, STRIP, Floats, strips_for
 from vocant.backends.cpu.tracing import (
     F16,
@@ -111,7 +111,7 @@ def attend(
                 gathered[n][at].store(query[at].load(lanes) * scale)
         for position in loop(0, length, STRIP):
             strip = keys[head][own[position // PAGE].load()][position % PAGE // STRIP]
-            multiply_strip(Strip(strip, None, scores.skip(position, 1)), size, gathered, queries)
+            multiply_floats([Strip(strip, None, scores.skip(position, 1))], size, gathered, queries)
 
         for n in loop(0, queries):
             _weigh(scores[n], visible(first + n // group), length)
@@ -122,8 +122,8 @@ def attend(
             page, weights = values[head][own[position // PAGE].load()], scores.skip(position, 1)
             for channel in loop(0, size, STRIP):
                 totals, count = gathered.skip(channel, 1), least(length - position, PAGE)
-                multiply_strip(
-                    Strip(page[channel // STRIP], totals, totals), count, weights, queries
+                multiply_floats(
+                    [Strip(page[channel // STRIP], totals, totals)], count, weights, queries
                 )
         for n in loop(0, queries):
             result = out[first + n // group][head * group + n % group]

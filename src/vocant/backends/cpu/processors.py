@@ -8,6 +8,7 @@ from llvmlite import binding, ir
 from numba.core import codegen, config
 from numpy._core._multiarray_umath import __cpu_features__
 
+from vocant.backends.cpu.tiles import Format
 from vocant.backends.cpu.tracing import (
     F16,
     F32,
@@ -16,7 +17,6 @@ from vocant.backends.cpu.tracing import (
     I32,
     Value,
     builder,
-    constant,
     instruction,
     opaque,
 )
@@ -31,14 +31,18 @@ class Dot:
     step: Callable[[Value, Value, Value], Value]  # of sums, weights and inputs
     lanes: int = LANES  # that `step` takes
     signed: bool = False  # weights of 8 bits must have their zero point taken off first
-    pairs_saturate: bool = False  # unless inputs 0 and 1 add up to a byte, and so do 2 and 3
     split_sums: bool = False  # a lane holds two sums of 16 bits: of inputs 0 and 1, and of 2 and 3
 
     def add(self, sums: Value, weights: Value, inputs: Value) -> Value:
         return _by_register(self.lanes, self.step, sums, weights, inputs)
 
-    def total(self, sums: Value) -> Value:
-        return _by_register(self.lanes, _join_halves, sums) if self.split_sums else sums
+    def total(self, sums: Value, factors: Value) -> Value:
+        """Split sums are joined by a multiplication, so each has a factor at no cost."""
+        return _by_register(self.lanes, _join_halves, sums, factors) if self.split_sums else sums
+
+    def runs(self, form: Format) -> int:
+        """How many times in a block the sums start afresh."""
+        return 2 if self.split_sums and form.bits == 8 else form.groups
 
 
 @dataclass(frozen=True)
@@ -77,16 +81,12 @@ def _pair_products(weights: Value, inputs: Value) -> Value:
     return instruction("llvm.x86.avx2.pmadd.ub.sw", ir.VectorType(I16, 16), *sides)
 
 
-def _join_halves(lanes: Value) -> Value:
-    sides = lanes.reinterpret(I16), constant(1, I16, 16)
-    return instruction("llvm.x86.avx2.pmadd.wd", ir.VectorType(I32, 8), *sides)
+def _join_halves(sums: Value, factors: Value) -> Value:
+    sides = sums.reinterpret(I16), factors.reinterpret(I16)
+    return opaque(instruction("llvm.x86.avx2.pmadd.wd", ir.VectorType(I32, 8), *sides))
 
 
-def _avx2_bytes(sums: Value, weights: Value, inputs: Value) -> Value:
-    return opaque(sums + _join_halves(_pair_products(weights, inputs)))
-
-
-def _avx2_narrow(sums: Value, weights: Value, inputs: Value) -> Value:
+def _avx2(sums: Value, weights: Value, inputs: Value) -> Value:
     """The sums may wrap on the way, but with the zero point taken off they end within 16 bits."""
     return opaque((sums.reinterpret(I16) + _pair_products(weights, inputs)).reinterpret(I32))
 
@@ -110,12 +110,12 @@ PROCESSORS = (
     ),
     Processor(
         "AVX2", frozenset({"+avx2", "+fma", "+f16c"}),
-        Dot(_avx2_bytes, 8, pairs_saturate=True), Dot(_avx2_narrow, 8, split_sums=True),
-        vectors=1, integer_rows=4, float_rows=6,
+        Dot(_avx2, 8, split_sums=True), Dot(_avx2, 8, split_sums=True),
+        vectors=1, integer_rows=2, float_rows=6,
     ),
     Processor(
         "Arm", frozenset({"+dotprod"}), Dot(_arm, 4, signed=True), Dot(_arm, 4),
-        vectors=1, integer_rows=4, float_rows=6,
+        vectors=1, integer_rows=2, float_rows=6,
     ),
     Processor(
         "plain", frozenset(), Dot(_plain, signed=True), Dot(_plain),

@@ -1,19 +1,24 @@
 """Round a quantised matrix's inputs to bytes, so that its product can be taken in integers."""
 
+from operator import add
+
 import numpy as np
 
 from vocant.backends.cpu.compiling import Kernel
 from vocant.backends.cpu.pointwise import share
 from vocant.backends.cpu.processors import processor
 from vocant.backends.cpu.tiles import Format
-from vocant.backends.cpu.tracing import F32, I8, I32, Value, View, call, constant, greatest
+from vocant.backends.cpu.tracing import F32, I8, I16, I32, Value, View, call, constant, greatest
 from vocant.weights.quants import BLOCK
 
-# A block of inputs, rounded to bytes. Each group of weights needs the sum of its inputs: as an
-# offset that centres the weights' integers on zero, and as a float if the weights have a minimum.
-ROUNDED = np.dtype(
-    [("fours", "i4", BLOCK // 4), ("scale", "f4"), ("offsets", "i4", 2), ("sums", "f4", 2)]
-)
+# A block of inputs. Each run of them has an offset, which centres the weights' integers on zero,
+# and with split sums a factor of the scale. Weights with a minimum need each group's sum too.
+ROUNDED = np.dtype([
+    ("fours", "i4", BLOCK // 4), ("scale", "f4"),
+    ("offsets", "i4", 2), ("factors", "i4", 2), ("sums", "f4", 2),
+])  # fmt: skip
+LARGEST_BYTE, LARGEST_WORD = 127, 32767
+LARGEST_FACTOR = 2**14  # four words times this fit in a lane
 
 
 @Kernel
@@ -25,17 +30,39 @@ def round_inputs(part: Value, parts: Value, tiles: View, x: View, out: View) -> 
 
 def _round(x: View, block: View, form: Format) -> None:
     dot, values = processor().dot(form.bits), x.load(BLOCK)
-    sizes = abs(values)
-    if dot.pairs_saturate:  # about a third of a bit, for 40% more speed than with words
-        sizes = greatest(sizes, abs(values + values.pick([n ^ 1 for n in range(BLOCK)])))
-    scale = greatest(sizes.reduce(greatest), 1e-30) * (1 / 127)
-    integers = call("llvm.rint", values * (constant(1.0, F32) / scale)).convert("fptosi", I32)
+    run = BLOCK // dot.runs(form)
+    if dot.split_sums:
+        apart = run - 1 & ~2  # the bits in which inputs differ that go into one sum
+        finest = _finest_steps(values, apart, form)
+        scale = finest.reduce(greatest) * (1 / LARGEST_FACTOR)
+        factors = call("llvm.ceil", finest / scale)
+        block["factors"].store(factors.convert("fptosi", I32).convert("trunc", I16))
+        steps, owners = factors * scale, [n // run * 2 + n // 2 % 2 for n in range(BLOCK)]
+    else:
+        apart, scale = run - 1, _byte_step(abs(values).reduce(greatest))
+        steps, owners = scale.spread(BLOCK // run), [0] * BLOCK
+
+    integers = call("llvm.rint", values * (constant(1.0, F32) / steps).pick(owners))
     block["scale"].store(scale)
-    block["fours"].store(integers.convert("trunc", I8))
-    size = BLOCK // form.groups
-    for group in range(form.groups):
-        own = range(group * size, (group + 1) * size)
-        low, high = (integers.pick([n for n in own if n & 2 == half]).reduce() for half in (0, 2))
-        block["sums"][group].store((low + high).convert("sitofp", F32) * scale)
-        low, high = (half * (0 if dot.signed else -form.middle) for half in (low, high))
-        block["offsets"][group].store(low & 0xFFFF | high << 16 if dot.split_sums else low + high)
+    block["fours"].store(integers.convert("fptosi", I32).convert("trunc", I8))
+    sums = integers.fold(apart, add)
+    offsets = sums.convert("fptosi", I32) * (0 if dot.signed else -form.middle)
+    block["offsets"].store(offsets.convert("trunc", I16) if dot.split_sums else offsets)
+    if form.minima:
+        block["sums"].store((sums * steps).fold(sums.lanes // form.groups - 1, add))
+
+
+def _finest_steps(values: Value, apart: int, form: Format) -> Value:
+    """For each sum of 16 bits, a step for its inputs with which no weights can overflow it."""
+    sizes, count = abs(values), 2 ** apart.bit_count()
+    if form.bits == 8:  # two products are added first, and would saturate
+        sizes = greatest(sizes, abs(values + values.pick([n ^ 1 for n in range(BLOCK)])))
+    steps = _byte_step(sizes.fold(apart, greatest))
+    mean = int(LARGEST_WORD / form.middle / count - 0.5)  # that they may have before rounding
+    if mean >= LARGEST_BYTE:
+        return steps
+    return greatest(steps, abs(values).fold(apart, add) * (1 / (mean * count)))
+
+
+def _byte_step(largest: Value) -> Value:
+    return greatest(largest, 1e-24) * (1 / LARGEST_BYTE)  # so that no scale is subnormal

@@ -19,6 +19,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from vocant.backends.cpu.tiles import CACHE_LINE
+
 I8, I16, I32, I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
 F16, F32 = ir.HalfType(), ir.FloatType()
 
@@ -105,11 +107,16 @@ class Value:
         return Value(builder().bitcast(self.code, _shaped(element, lanes)))
 
     def reduce(self, combine: Callable[[Value, Value], Value] = operator.add) -> Value:
-        """Fold the lanes in halves: a fixed order, so that rounding never varies."""
-        if self.lanes == 1:
-            return Value(builder().extract_element(self.code, I32(0)))
-        half = self.lanes // 2
-        return combine(self.pick(range(half)), self.pick(range(half, self.lanes))).reduce(combine)
+        return Value(builder().extract_element(self.fold(self.lanes - 1, combine).code, I32(0)))
+
+    def fold(self, bits: int, combine: Callable[[Value, Value], Value]) -> Value:
+        """Combine lanes whose numbers differ only in these bits, always in the same order."""
+        if not bits:
+            return self
+        top = 1 << bits.bit_length() - 1
+        low = [lane for lane in range(self.lanes) if not lane & top]
+        halved = combine(self.pick(low), self.pick([lane + top for lane in low]))
+        return halved.fold(bits - top, combine)
 
 
 @dataclass(frozen=True)
@@ -147,10 +154,10 @@ class View:
         builder().store(value.code, pointer, align=1)
 
     def prefetch(self, ahead: Index) -> None:
-        read, keep_near, data = (constant(flag, I32) for flag in (0, 2, 1))
-        instruction(
-            "llvm.prefetch.p0", ir.VoidType(), Value(self._moved(ahead)), read, keep_near, data
-        )
+        """Ask for an item's worth of memory, from so many bytes ahead."""
+        flags = [constant(flag, I32) for flag in (0, 2, 1)]  # to read, to keep near, data
+        for line in range(0, self.dtype.itemsize, CACHE_LINE):
+            instruction("llvm.prefetch.p0", ir.VoidType(), Value(self._moved(ahead + line)), *flags)
 
     def _moved(self, offset: Index) -> Any:
         return builder().gep(
@@ -172,6 +179,14 @@ class Variable:
     @value.setter
     def value(self, value: Value) -> None:
         builder().store(value.code, self._slot)
+
+
+def scratch(shape: tuple[int, ...], dtype: np.dtype[Any]) -> View:
+    """An array on the stack, which starts on a cache line and holds anything."""
+    example = np.empty(shape, dtype)
+    slot = cgutils.alloca_once(builder(), I8, example.nbytes)
+    slot.align = CACHE_LINE
+    return View(slot, dtype, shape, example.strides)
 
 
 def constant(number: Any, element: Any = I64, lanes: int = 0) -> Value:
