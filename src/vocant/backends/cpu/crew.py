@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from vocant.backends.cpu.compiling import Kernel
-from vocant.backends.cpu.tasks import TASK, work_through
+from vocant.backends.cpu.tasks import GIVE_WAY, TASK, work_through
 from vocant.backends.cpu.tiles import CACHE_LINE
 from vocant.backends.cpu.tracing import flatten
 
@@ -60,7 +60,7 @@ class Program:
     def __call__(self) -> None:
         for prepare in self.preparations:
             prepare()
-        join_in = partial(work_through, self._table, np.zeros(2, np.int64))
+        join_in = partial(work_through, self._table, np.zeros(2, np.int64), GIVE_WAY)
         try:
             for _ in range(self._threads - 1 if self._work >= LEAST_WAKING_WORK else 0):
                 _helpers(self._threads - 1, os.getpid()).put(join_in)

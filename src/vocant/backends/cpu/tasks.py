@@ -4,17 +4,22 @@ A thread claims the next task only once it can start, so it never matters how ma
 or when: the caller's own can do everything alone.
 """
 
+import ctypes
 import platform
+import sys
 
 import numpy as np
 from llvmlite import ir
 
 from vocant.backends.cpu.compiling import Kernel
 from vocant.backends.cpu.tracing import (
+    I32,
     I64,
     Value,
+    Variable,
     View,
     builder,
+    constant,
     instruction,
     least,
     until,
@@ -24,12 +29,19 @@ from vocant.backends.cpu.tracing import (
 # `after` is how many tasks must be done first. The rest is a kernel's address and its arguments.
 TASK = np.dtype([(name, np.int64) for name in ("after", "address", "part", "parts", "words")])
 CLAIMED, DONE = range(2)  # counters
+PATIENCE = 512  # turns of waiting, after which a thread offers its core to any other
+
+if sys.platform == "win32":
+    _give_way = ctypes.windll.kernel32.SwitchToThread
+else:
+    _give_way = ctypes.CDLL(None).sched_yield
+GIVE_WAY = ctypes.cast(_give_way, ctypes.c_void_p).value
 
 
 @Kernel
-def work_through(part: Value, parts: Value, tasks: View, counters: View) -> None:
+def work_through(part: Value, parts: Value, tasks: View, counters: View, give_way: Value) -> None:
     """Any number of threads may call this with the same arrays. It ends when every task is done."""
-    count, emit = tasks.shape[0], builder()
+    count, emit, waited = tasks.shape[0], builder(), Variable(constant(0))
     for _ in until(lambda: _read(counters[DONE]).equals(count)):
         number = _read(counters[CLAIMED])
         task = tasks[least(number, count - 1)]
@@ -38,12 +50,21 @@ def work_through(part: Value, parts: Value, tasks: View, counters: View) -> None
                 _counter(counters[CLAIMED]), number.code, (number + 1).code, "seq_cst"
             )
             with when(Value(emit.extract_value(claim, 1))):
-                signature = ir.FunctionType(ir.VoidType(), [I64] * 3)
-                kernel = emit.inttoptr(task["address"].load().code, signature.as_pointer())
-                emit.call(kernel, [task[name].load().code for name in ("part", "parts", "words")])
+                arguments = [task[name].load() for name in ("part", "parts", "words")]
+                _call(task["address"].load(), ir.VoidType(), *arguments)
                 emit.atomic_rmw("add", _counter(counters[DONE]), I64(1), "seq_cst")
+                waited.value = constant(0)
+        waited.value += 1
+        with when((waited.value % PATIENCE).equals(0)):
+            _call(give_way, I32)
         if platform.machine().lower() in ("x86_64", "amd64"):  # spare the core's other thread
             instruction("llvm.x86.sse2.pause", ir.VoidType())
+
+
+def _call(address: Value, result: ir.Type, *arguments: Value) -> None:
+    signature = ir.FunctionType(result, [I64] * len(arguments))
+    function = builder().inttoptr(address.code, signature.as_pointer())
+    builder().call(function, [argument.code for argument in arguments])
 
 
 def _counter(view: View) -> ir.Value:
