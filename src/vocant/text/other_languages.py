@@ -74,6 +74,7 @@ def reader_of(language: str) -> Reader:
         Rule(WORD, lambda match, at: speller.words(match[0])),
         Rule(r"(\d\d?)\.(?![.\d])", speller.dotted),
         Rule(r"(\d\d?):(\d\d)(?!\d)", speller.time),
+        Rule(r"(?<![\d/])([1-9])/([2-9]|10{1,3})(?![\d/])", speller.fraction),
         Rule(rf"([$€£¥])?{number}(%)?", speller.number),
         Rule(r"(?<![\w%])-(?=\d)", lambda match, at: speller.names.minus),
         Rule(f"[{''.join(SIGNS)}]", lambda match, at: speller.sign(match[0])),
@@ -132,6 +133,12 @@ class _Speller:
 
     def time(self, match: Match, at: Place) -> str:
         return " ".join(cardinal(part, self.language) for part in match.groups() if part != "00")
+
+    def fraction(self, match: Match, at: Place) -> str | None:
+        """In the other languages that is as often a date."""
+        if self.language != "zh" or int(match[1]) >= int(match[2]):
+            return None
+        return f"{cardinal(match[2], 'zh')} 分之 {cardinal(match[1], 'zh')}"
 
     def number(self, match: Match, at: Place) -> str:
         currency, whole, decimals, percent = match.groups()

@@ -43,8 +43,12 @@ def full_stop(at: Place) -> str:
 
 
 def describes_noun(article: str, at: Place) -> bool:
-    """Whether a quantity is singular, as in "a five dollar bill"."""
-    return article.lower() in ("a", "an") and not at.tail and at.ahead(1) not in COMMON
+    """Whether a quantity is singular, as in "a five dollar bill" and "the five dollar bills"."""
+    if at.tail:
+        return False
+    if article.lower() in ("a", "an"):
+        return at.ahead(1) not in COMMON
+    return not at.word.endswith(".") and bare(at.ahead(1)).removesuffix("s") in MEASURED
 
 
 def digit_groups(at: Place) -> tuple[list[str], list[str]]:
@@ -89,6 +93,14 @@ COMMON = words("""
     perhaps please see she should since so some someone soon still such thank thanks that the their
     then there these they this those though thus to today tomorrow unless until was we well were
     what when where which while who why with without would yes yesterday yet you your
+""")
+# Nouns that a price or a size describes. Any other word after "the $20" might be a verb.
+MEASURED = words("""
+    acquisition bag barrel battery bid bill bond bonus bottle box budget cable card check cheque
+    coin contract deal deficit deposit discount donation drive engine fare fee fine fund gift grant
+    hike house investment journey limit loan mark note pack package payment penalty plan prize
+    program project race radius refund reward sack salary screen settlement tank tax ticket tip
+    trail trip voucher
 """)
 BEFORE_LETTER = words("""
     appendix class exhibit figure grade group hepatitis option part plan point section series team
