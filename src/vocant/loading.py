@@ -5,7 +5,7 @@ from functools import cache, partial
 
 from vocant.backends.devices import open_engine
 from vocant.codecs import Decoder, stored
-from vocant.codecs.catalogue import codec_file, own_encoder, vocoder_file
+from vocant.codecs.catalogue import codec_file, encoder_beside, own_encoder, vocoder_file
 from vocant.codecs.decoders import WAVTOKENIZER, open_decoder
 from vocant.codecs.encoders import Encoder
 from vocant.errors import VocantError
@@ -68,7 +68,7 @@ def _vocoder(source: Source, threads: int | None, device: str | None) -> Vocoder
         )
 
     if file:
-        return Vocoder(file.path, decoder_in(file, threads, device), encoder)
+        return Vocoder(file.path, decoder_in(file, threads, device), encoder, encoder_beside(file))
     from vocant.remote.parts import RemoteDecoder
 
     return Vocoder(str(source), RemoteDecoder(str(source)), encoder)

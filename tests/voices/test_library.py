@@ -6,6 +6,7 @@ import pytest
 import torch
 from safetensors.numpy import save_file
 
+import vocant
 from support import recordings
 from support.codecs import SOUND
 from support.recordings import RECORDING
@@ -75,6 +76,15 @@ def test_a_replaced_voice_is_encoded_again_and_a_removed_one_leaves_nothing(rele
     library.remove("ME")
     assert not library.names()
     assert not encodings.exists()
+
+
+def test_another_encoder_beside_the_vocoder_encodes_it_again(released, wavtokenizer, tmp_path, me):
+    vocoder = tmp_path / "w.gguf"
+    vocant.convert(wavtokenizer.folder / "model.ckpt", vocoder, "F16")
+    vocant.load(released("0.2").file, vocoder).family.voice("me")
+    vocoder.with_suffix(".encoder.gguf").write_bytes(b"damaged")
+    with pytest.raises(VocantError, match=r"w\.encoder\.gguf"):
+        vocant.load(released("0.2").file, vocoder).family.voice("me")
 
 
 @pytest.mark.parametrize("name", ["../me", "a/b", "", ".me", "me.voice", "x" * 65, "me\n"])

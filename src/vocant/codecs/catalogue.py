@@ -49,8 +49,12 @@ def own_encoder(vocoder: ModelFile) -> ModelFile | None:
     """The vocoder's encoder, if it is in the same file or beside it."""
     if stored.CODEBOOKS in vocoder.tensors:
         return vocoder
-    beside = vocoder.path.with_suffix(ENCODER_SUFFIX)
-    return ModelFile(beside) if beside.exists() else ModelFile(vocoder.path).part("encoder")
+    beside = encoder_beside(vocoder)
+    return ModelFile(beside) if beside else ModelFile(vocoder.path).part("encoder")
+
+
+def encoder_beside(vocoder: ModelFile) -> Path | None:
+    return path if (path := vocoder.path.with_suffix(ENCODER_SUFFIX)).exists() else None
 
 
 def codec_file(codec: str, levels: int | None = None) -> ModelFile:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import gguf
 
-from vocant.codecs.catalogue import ENCODEC, ENCODER_SUFFIX, KINDS
+from vocant.codecs.catalogue import ENCODEC, ENCODER_SUFFIX, KINDS, encoder_beside
 from vocant.codecs.decoders import has_decoder
 from vocant.codecs.published import Checkpoint, Converted, dac, encodec, understanding, wavtokenizer
 from vocant.codecs.stored import CODEBOOKS
@@ -70,7 +70,7 @@ def _shrink(file: ModelFile, target: Path, kind: str) -> None:
     if not any(x.size < file.tensors[name].mapped.nbytes for name, x in tensors.items()):
         raise file.fault(f"would be no smaller in {kind}")
     write_model(target, file.architecture, settings_of(file) | described(kind), tensors)
-    if (encoder := file.path.with_suffix(ENCODER_SUFFIX)).exists():
+    if encoder := encoder_beside(file):
         with replacing(target.with_suffix(ENCODER_SUFFIX)) as draft:
             shutil.copyfile(encoder, draft)
 

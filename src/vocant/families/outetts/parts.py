@@ -51,3 +51,4 @@ class Vocoder:
     source: Path | str
     decoder: Decoder
     encoder: Callable[[], Encoder]  # which only cloned voices need
+    encoder_source: Path | None = None  # if it has a file of its own beside the decoder's

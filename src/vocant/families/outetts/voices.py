@@ -71,7 +71,8 @@ class Voices:
     def _encoded(self, cloned: Path) -> Path:
         """A cloned voice as a speaker file for this model, which is made once."""
         dialect, rate = self._dialect, self._codec.sample_rate
-        if (path := library.encoding_of(cloned, self._vocoder.source, dialect.name)).exists():
+        sources = self._vocoder.source, self._vocoder.encoder_source
+        if (path := library.encoding_of(cloned, *sources, dialect.name)).exists():
             return path
         recording = library.read_recording(cloned)
         samples = louder = resampled(recording.samples, library.RATE, rate)
