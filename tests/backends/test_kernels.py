@@ -65,7 +65,7 @@ def test_the_largest_integers_do_not_overflow(tmp_path, kind):
     assert (np.abs(linear(x) - x @ weights.T) <= np.abs(weights).sum(1) / 200).all()
 
 
-@pytest.mark.skipif(not processor().byte_dot.split_sums, reason="a block has one scale")
+@pytest.mark.skipif(not processor().dot.split_sums, reason="a block has one scale")
 def test_an_outlier_coarsens_only_the_inputs_that_share_its_sum(tmp_path):
     with backend(tmp_path, m_weight=random_matrix("Q8_0", ROWS, INPUTS)[0]) as ops:
         linear = ops.linear({"m": ROWS}, INPUTS)

@@ -79,6 +79,7 @@ US$3 million | three million U S dollars
 1.000,5 kg | one thousand point five kilograms
 a $5 bill | a five dollar bill
 the $20 bill, two $5 notes, his $1.5 million house | the twenty dollar bill, two five dollar notes, his one point five million dollar house
+a tip or the $50 bonus; $50 funds a class | a tip or the fifty dollar bonus, fifty dollars funds a class
 the $20 went on the 5 km race | the twenty dollars went on the five kilometer race
 £2.01, $0.125 | two pounds and one penny, zero point one two five dollars
 a $2 million loan, Rs. 4 lakh | a two million dollar loan, four lakh rupees

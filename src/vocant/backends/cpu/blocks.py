@@ -27,7 +27,7 @@ from vocant.backends.cpu.tracing import (
 )
 from vocant.weights.quants import BLOCK, EACH_BYTE
 
-MOST_ROWS = 96
+MOST_ROWS = 96  # that the totals have room for
 STEPS = range(BLOCK // 4)  # each takes four inputs
 
 type Integers = Callable[[int, int], Value]  # of a step and a lane
@@ -66,7 +66,7 @@ def _add_tile(tile: View, blocks: View, rows: Value, totals: View) -> None:
 def _add_rows(tile: View, integers: Integers, blocks: View, rows: int, totals: View) -> None:
     """Add the tile's products with each of so many rows' blocks to that row's totals."""
     form, own = Format.of_tile(tile.dtype), [blocks[row] for row in range(rows)]
-    dot = processor().dot(form.bits)
+    dot = processor().dot
     runs = list(enumerate(batched(STEPS, len(STEPS) // dot.runs(form), strict=True)))
 
     def sums_of(run: int, steps: tuple[int, ...]) -> dict[tuple[int, int], Value]:
@@ -119,4 +119,4 @@ def _integers(tile: View, step: int, lane: int) -> Value:
         shift, mask = step // width * width - low, (2**width - 1 << low) * EACH_BYTE
         integers |= (words >> shift if shift >= 0 else words << -shift) & mask
         low += width
-    return integers ^ 0x80 * EACH_BYTE * processor().dot(form.bits).signed
+    return integers ^ 0x80 * EACH_BYTE * processor().dot.centres(form)

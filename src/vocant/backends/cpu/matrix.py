@@ -26,7 +26,7 @@ from vocant.weights.quants import BLOCK, dequantise
 TASK_BYTES = 250_000  # of inputs, which stay in the second-level cache while all the weights pass
 FEWEST_STREAMED_ROWS = 4  # reading a weight from memory takes as long as using it so many times
 CHECKED_ROWS = 7
-LARGEST_ERROR = 0.03  # rounding the inputs to bytes costs about 0.006
+LARGEST_ERROR = 0.03  # rounding the inputs to bytes costs under 0.01
 
 
 class Matrix:
@@ -59,7 +59,7 @@ class Matrix:
             inputs = crew.empty((len(x), x.shape[1] // BLOCK), ROUNDED)
             together = processor().integer_rows
             crew.run(round_inputs, x.size * pointwise.ELEMENT_WORK, self.tiles, x, inputs)
-        most = max(together, min(MOST_ROWS, TASK_BYTES // inputs[0].nbytes))
+        most = max(1, min(MOST_ROWS, TASK_BYTES // inputs[0].nbytes) // together) * together
         chunk = math.ceil(rows / math.ceil(rows / most) / together) * together  # all about equal
         out = crew.empty((rows, len(self.bias)))
         work = max(rows, FEWEST_STREAMED_ROWS) * window * x.shape[1] * len(self.bias)

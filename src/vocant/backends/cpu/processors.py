@@ -30,7 +30,7 @@ class Dot:
 
     step: Callable[[Value, Value, Value], Value]  # of sums, weights and inputs
     lanes: int = LANES  # that `step` takes
-    signed: bool = False  # weights of 8 bits must have their zero point taken off first
+    signed: bool = False  # whether it reads weights as signed bytes
     split_sums: bool = False  # a lane holds two sums of 16 bits: of inputs 0 and 1, and of 2 and 3
 
     def add(self, sums: Value, weights: Value, inputs: Value) -> Value:
@@ -39,6 +39,10 @@ class Dot:
     def total(self, sums: Value, factors: Value) -> Value:
         """Split sums are joined by a multiplication, so each has a factor at no cost."""
         return _by_register(self.lanes, _join_halves, sums, factors) if self.split_sums else sums
+
+    def centres(self, form: Format) -> bool:
+        """Whether weights must have their zero point taken off first, to fit a signed byte."""
+        return self.signed and form.bits == 8
 
     def runs(self, form: Format) -> int:
         """How many times in a block the sums start afresh."""
@@ -49,15 +53,11 @@ class Dot:
 class Processor:
     name: str
     needs: frozenset[str]  # LLVM's names for the features
-    byte_dot: Dot  # for weights of 8 bits
-    narrow_dot: Dot  # for those of 6 at most
-    vectors: int  # of outputs computed together
+    dot: Dot
+    vectors: int  # of float outputs computed together
     integer_rows: int  # of inputs computed together
     float_rows: int
     halves: bool = True  # whether it converts 16-bit floats
-
-    def dot(self, bits: int) -> Dot:
-        return self.byte_dot if bits == 8 else self.narrow_dot
 
 
 def _by_register(lanes: int, step: Callable[..., Value], *vectors: Value) -> Value:
@@ -105,20 +105,19 @@ def _plain(sums: Value, weights: Value, inputs: Value) -> Value:
 
 PROCESSORS = (
     Processor(
-        "AVX-512 VNNI", frozenset({"+avx512vnni", "+avx512bw"}), Dot(_vnni), Dot(_vnni),
+        "AVX-512 VNNI", frozenset({"+avx512vnni", "+avx512bw"}), Dot(_vnni),
         vectors=2, integer_rows=6, float_rows=8,
     ),
     Processor(
-        "AVX2", frozenset({"+avx2", "+fma", "+f16c"}),
-        Dot(_avx2, 8, split_sums=True), Dot(_avx2, 8, split_sums=True),
+        "AVX2", frozenset({"+avx2", "+fma", "+f16c"}), Dot(_avx2, 8, split_sums=True),
         vectors=1, integer_rows=2, float_rows=6,
     ),
     Processor(
-        "Arm", frozenset({"+dotprod"}), Dot(_arm, 4, signed=True), Dot(_arm, 4),
+        "Arm", frozenset({"+dotprod"}), Dot(_arm, 4, signed=True),
         vectors=1, integer_rows=2, float_rows=6,
     ),
     Processor(
-        "plain", frozenset(), Dot(_plain, signed=True), Dot(_plain),
+        "plain", frozenset(), Dot(_plain, signed=True),
         vectors=1, integer_rows=1, float_rows=2, halves=False,
     ),
 )  # fmt: skip

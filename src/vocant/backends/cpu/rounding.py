@@ -29,7 +29,7 @@ def round_inputs(part: Value, parts: Value, tiles: View, x: View, out: View) -> 
 
 
 def _round(x: View, block: View, form: Format) -> None:
-    dot, values = processor().dot(form.bits), x.load(BLOCK)
+    dot, values = processor().dot, x.load(BLOCK)
     run = BLOCK // dot.runs(form)
     if dot.split_sums:
         apart = run - 1 & ~2  # the bits in which inputs differ that go into one sum
@@ -46,7 +46,7 @@ def _round(x: View, block: View, form: Format) -> None:
     block["scale"].store(scale)
     block["fours"].store(integers.convert("fptosi", I32).convert("trunc", I8))
     sums = integers.fold(apart, add)
-    offsets = sums.convert("fptosi", I32) * (0 if dot.signed else -form.middle)
+    offsets = sums.convert("fptosi", I32) * (0 if dot.centres(form) else -form.middle)
     block["offsets"].store(offsets.convert("trunc", I16) if dot.split_sums else offsets)
     if form.minima:
         block["sums"].store((sums * steps).fold(sums.lanes // form.groups - 1, add))

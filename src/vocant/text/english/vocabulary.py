@@ -48,7 +48,7 @@ def describes_noun(article: str, at: Place) -> bool:
         return False
     if article.lower() in ("a", "an"):
         return at.ahead(1) not in COMMON
-    return not at.word.endswith(".") and bare(at.ahead(1)).removesuffix("s") in MEASURED
+    return not at.word.endswith(".") and bare(at.ahead(1)) in MEASURED
 
 
 def digit_groups(at: Place) -> tuple[list[str], list[str]]:
@@ -94,13 +94,14 @@ COMMON = words("""
     then there these they this those though thus to today tomorrow unless until was we well were
     what when where which while who why with without would yes yesterday yet you your
 """)
-# Nouns that a price or a size describes. Any other word after "the $20" might be a verb.
+# Nouns that a price or a size describes. Any other word after "the $20" might be a verb, as
+# many of their plurals are: "$50 funds a class".
 MEASURED = words("""
     acquisition bag barrel battery bid bill bond bonus bottle box budget cable card check cheque
     coin contract deal deficit deposit discount donation drive engine fare fee fine fund gift grant
     hike house investment journey limit loan mark note pack package payment penalty plan prize
     program project race radius refund reward sack salary screen settlement tank tax ticket tip
-    trail trip voucher
+    trail trip voucher bags bills bottles boxes cards coins fees fines loans notes tickets vouchers
 """)
 BEFORE_LETTER = words("""
     appendix class exhibit figure grade group hepatitis option part plan point section series team
