@@ -1,17 +1,24 @@
+from functools import partial
+from types import SimpleNamespace
+
 import gguf
 import numpy as np
 import pytest
 import torch
 from gguf import GGMLQuantizationType as Type
 
+from support.engines import torch_engines
 from support.matrices import write
 from support.outetts import CODEBOOK
 from support.running import error, llama_cpp_outputs, load_vocoder
+from vocant.backends.cpu.backend import CpuBackend
+from vocant.codecs.decoders import open_decoder
 from vocant.codecs.windows import Windows
 from vocant.weights.gguf import ModelFile
 
 CODES = np.random.default_rng(0).integers(CODEBOOK, size=900).tolist()
 HOP = 320
+ENGINES = {"numba": partial(CpuBackend, threads=2), **torch_engines()}
 
 
 @pytest.fixture(scope="module")
@@ -67,3 +74,40 @@ def test_windows_start_early_and_follow_the_whole_without_clicks(codec):
     jumps = np.abs(np.diff(streamed - whole))
     joins = np.cumsum([len(chunk) for chunk in chunks if len(chunk)])[:-1]
     assert jumps[joins - 1].max() < np.quantile(jumps, 0.999)
+
+
+def stream_of(codec, context, lengths):
+    """The codes after the context, in segments of these lengths."""
+    windows, chunks = Windows(codec, CODES[:context]), []
+    for codes in np.split(CODES[context:], np.cumsum(lengths))[:-1]:
+        last = False
+        while not last:
+            samples, last = windows(codes, finished=True)
+            chunks.append(samples)
+    return np.concatenate(chunks)
+
+
+def forgetful(codec):
+    def decode(codes, wanted, memory):
+        return codec.decode(codes, wanted)
+
+    return SimpleNamespace(shape=codec.shape, reach=codec.reach, decode=decode)
+
+
+@pytest.mark.parametrize("context", [0, 300])
+def test_remembering_takes_a_stream_little_further_from_the_whole(codec, context):
+    whole = codec.decode(CODES[: context + 500], slice(context, None))
+    ours, again = (stream_of(each, context, [500]) for each in (codec, forgetful(codec)))
+    assert error(ours, again) > 0
+    assert error(ours, whole) < 1.25 * error(again, whole)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize(("context", "lengths"), [(300, [5, 1, 250, 13, 90]), (0, [3, 40, 300])])
+def test_remembering_is_exact_where_no_layer_spans_all_time(oute, engine, context, lengths):
+    with ENGINES[engine](file := ModelFile(oute / "vocoder.gguf")) as ops:
+        ops.group_norm = lambda name, width, *_: ops.bare_norm(width, 1e-6)
+        ops.attention = lambda name, heads: lambda x, _: x[:, : heads.size] * 1
+        codec = open_decoder(file, ops)
+    ours, again = (stream_of(each, context, lengths) for each in (codec, forgetful(codec)))
+    np.testing.assert_allclose(ours, again, atol=1e-4 * np.abs(again).max())

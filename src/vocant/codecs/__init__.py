@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from vocant.audio.spectra import Floats
 from vocant.codecs.stored import CodecShape
+from vocant.networks.vocos import Memory
 
 type Codes = NDArray[np.int64]  # (frames, levels)
 type Frames = Codes | Sequence[int] | Sequence[Sequence[int]]  # one level may come flat
@@ -17,5 +18,8 @@ class Decoder(Protocol):
     shape: CodecShape
     reach: int | None  # frames each way that a sample depends on, if not on all
 
-    def decode(self, codes: Frames, wanted: slice = ...) -> Floats:
-        """Return the samples of the `wanted` frames. The others are heard only as their context."""
+    def decode(self, codes: Frames, wanted: slice = ..., memory: Memory | None = ...) -> Floats:
+        """Return the samples of the `wanted` frames. The others are heard only as their context.
+
+        It may leave rows for every frame in a `memory`, and take those that it finds as done.
+        """

@@ -12,7 +12,7 @@ from vocant.codecs import Frames
 from vocant.codecs.stored import PREFIX, CodecShape, bands_of
 from vocant.networks import dac, seanet
 from vocant.networks.stored import dac_shape, seanet_shape, vocos_shape
-from vocant.networks.vocos import Vocos
+from vocant.networks.vocos import Memory, Vocos
 from vocant.weights.gguf import ModelFile
 
 WAVTOKENIZER = "wavtokenizer-dec"  # llama.cpp's name for the architecture
@@ -59,7 +59,9 @@ class SummingDecoder(ABC):
         vector = file.tensor(f"{prefix}token_embd.weight").shape[-1]
         self._codebooks = engine.embedding(f"{prefix}token_embd", shape.levels * shape.size, vector)
 
-    def decode(self, codes: Frames, wanted: slice = slice(None)) -> Floats:
+    def decode(
+        self, codes: Frames, wanted: slice = slice(None), memory: Memory | None = None
+    ) -> Floats:
         table = np.reshape(codes, (len(codes), -1))
         start, stop, _ = wanted.indices(len(table))
         # Spectra overlap, so the samples of one frame depend on its neighbours too.
@@ -67,15 +69,15 @@ class SummingDecoder(ABC):
         margin = 0 if self.reach else self.shape.fft_size // frame // 2
         first, last = max(0, start - margin), min(len(table), stop + margin)
         rows = self._engine.array(table + self.shape.size * np.arange(table.shape[1]))
-        samples = self._sound(self._codebooks(rows), slice(first, last))
+        samples = self._sound(self._codebooks(rows), slice(first, last), memory)
         return samples[(start - first) * frame : (stop - first) * frame]
 
     def sound(self, vectors: Floats) -> Floats:
         """Of (frames, vector), which need not be sums of codebook rows."""
-        return self._sound(self._engine.array(vectors), slice(0, len(vectors)))
+        return self._sound(self._engine.array(vectors), slice(0, len(vectors)), None)
 
     @abstractmethod
-    def _sound(self, vectors: Array, wanted: slice) -> Floats: ...
+    def _sound(self, vectors: Array, wanted: slice, memory: Memory | None) -> Floats: ...
 
 
 class _Polar(SummingDecoder):
@@ -88,8 +90,9 @@ class _Polar(SummingDecoder):
             raise file.fault("is not the WavTokenizer of 75 codes a second")
         self._network, self._framing = Vocos(engine, network, prefix), shape.framing
 
-    def _sound(self, vectors: Array, wanted: slice) -> Floats:
-        return polar_samples(self._engine.numpy(self._network(vectors, wanted)), self._framing)
+    def _sound(self, vectors: Array, wanted: slice, memory: Memory | None) -> Floats:
+        frames = self._engine.numpy(self._network(vectors, wanted, memory))
+        return polar_samples(frames, self._framing)
 
 
 class _Harmonic(SummingDecoder):
@@ -99,7 +102,7 @@ class _Harmonic(SummingDecoder):
         super().__init__(file, engine, shape, prefix)
         self._voice = SourceFilter(shape.sample_rate, shape.framing, bands_of(file))
 
-    def _sound(self, vectors: Array, wanted: slice) -> Floats:
+    def _sound(self, vectors: Array, wanted: slice, memory: Memory | None) -> Floats:
         rows = self._engine.numpy(vectors).reshape(len(vectors) * self.shape.stack, -1)
         return self._voice.sound(rows).reshape(-1, self.shape.frame)[wanted].ravel()
 
@@ -114,7 +117,7 @@ class _Spectral(SummingDecoder):
             raise file.fault("has a codec whose frames do not fit its decoder")
         self._network, self._framing = Vocos(engine, network, prefix), shape.framing
 
-    def _sound(self, vectors: Array, wanted: slice) -> Floats:
+    def _sound(self, vectors: Array, wanted: slice, memory: Memory | None) -> Floats:
         logs = self._engine.numpy(self._network(vectors, wanted)).reshape(-1, self._framing.bins)
         return griffin_lim(np.maximum(np.exp(logs) - QUIETEST_BIN, 0), self._framing)
 
@@ -127,7 +130,7 @@ class _Waveform(SummingDecoder):
         network = seanet_shape(file, prefix, shape.frame, causal=True)
         self._network = seanet.decoder(engine, network, f"{prefix}decoder.")
 
-    def _sound(self, vectors: Array, wanted: slice) -> Floats:
+    def _sound(self, vectors: Array, wanted: slice, memory: Memory | None) -> Floats:
         samples = self._engine.numpy(self._network(vectors))
         return samples.reshape(-1, self.shape.frame)[wanted].ravel()
 
@@ -141,7 +144,7 @@ class _Dac(SummingDecoder):
         self._network = dac.Decoder(engine, network, f"{prefix}decoder.")
         self.reach = network.reaches[0]
 
-    def _sound(self, vectors: Array, wanted: slice) -> Floats:
+    def _sound(self, vectors: Array, wanted: slice, memory: Memory | None) -> Floats:
         samples = np.zeros((wanted.stop - wanted.start) * self.shape.frame, np.float32)
         for start in range(wanted.start, wanted.stop, DAC_WINDOW):
             part = self._network(vectors, start, min(start + DAC_WINDOW, wanted.stop))

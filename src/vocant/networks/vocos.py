@@ -3,11 +3,16 @@
 WavTokenizer's differs from the plain one only by the six "posnet" layers in front.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from vocant.backends import Array, Backend, Heads, Layer, chain
 
 KERNEL = 7
+
+# What layers made of an input's first frames, when an earlier window of the same stream had them.
+type Memory = dict[Layer, Array]
+type Recalling = Callable[[Array, Memory | None], Array]
 
 
 @dataclass(frozen=True)
@@ -25,20 +30,24 @@ class VocosShape:
 class Vocos:
     def __init__(self, ops: Backend, shape: VocosShape, prefix: str = "") -> None:
         self.opening = [
-            ops.convolution(f"{prefix}conv1d", shape.width, shape.inputs, KERNEL),
+            _convolution(ops, f"{prefix}conv1d", shape.width, shape.inputs, KERNEL),
             *(_posnet(ops, shape, f"{prefix}posnet") if shape.posnet else []),
-            ops.layer_norm(f"{prefix}token_embd_norm", shape.width, shape.epsilon),
         ]
+        self.norm = ops.layer_norm(f"{prefix}token_embd_norm", shape.width, shape.epsilon)
         self.blocks = [_convnext(ops, shape, f"{prefix}convnext.{n}") for n in range(shape.layers)]
         self.closing = [
             ops.layer_norm(f"{prefix}output_norm", shape.width, shape.epsilon),
             ops.linear({f"{prefix}output": shape.outputs}, shape.width, bias=True),
         ]
 
-    def __call__(self, x: Array, wanted: slice = slice(None)) -> Array:
+    def __call__(
+        self, x: Array, wanted: slice = slice(None), memory: Memory | None = None
+    ) -> Array:
         """x: (time, inputs). Returns (wanted times, outputs)."""
         start, stop, _ = wanted.indices(x.shape[-2])
-        x = chain(*self.opening)(x)
+        for layer in self.opening:
+            x = layer(x, memory)
+        x = self.norm(x)
         for done, block in enumerate(self.blocks):
             # A block sees only its neighbours, so frames that are too far away to matter can go.
             reach = (len(self.blocks) - done) * (KERNEL // 2)
@@ -48,7 +57,7 @@ class Vocos:
 
 
 def _convnext(ops: Backend, shape: VocosShape, name: str) -> Layer:
-    return _residual(
+    branch = chain(
         ops.depthwise(f"{name}.dw", shape.width, KERNEL),
         ops.layer_norm(f"{name}.norm", shape.width, shape.epsilon),
         ops.linear({f"{name}.pw1": shape.hidden}, shape.width, bias=True),
@@ -56,28 +65,52 @@ def _convnext(ops: Backend, shape: VocosShape, name: str) -> Layer:
         ops.linear({f"{name}.pw2": shape.width}, shape.hidden, bias=True),
         ops.gain(f"{name}.gamma", shape.width),
     )
+    return lambda x: x + branch(x)
 
 
-def _posnet(ops: Backend, shape: VocosShape, name: str) -> list[Layer]:
+def _posnet(ops: Backend, shape: VocosShape, name: str) -> list[Recalling]:
     width = shape.width
 
     def norm(part: str) -> Layer:
         return ops.group_norm(f"{name}.{part}", width, shape.groups, shape.epsilon)
 
-    def resnet(n: int) -> Layer:
-        first, second = (ops.convolution(f"{name}.{n}.conv{i}", width, width, 3) for i in (1, 2))
-        return _residual(norm(f"{n}.norm1"), ops.silu, first, norm(f"{n}.norm2"), ops.silu, second)
+    def half(n: int, i: int) -> Recalling:
+        activate = chain(norm(f"{n}.norm{i}"), ops.silu)
+        convolve = _convolution(ops, f"{name}.{n}.conv{i}", width, width, 3)
+        return lambda x, memory: convolve(activate(x), memory)
 
+    def resnet(n: int) -> Recalling:
+        first, second = half(n, 1), half(n, 2)
+        return lambda x, memory: x + second(first(x, memory), memory)
+
+    def linear(*parts: str) -> Recalling:
+        outputs = {f"{name}.2.attn_{part}": width for part in parts}
+        return _recalling(ops, ops.linear(outputs, width, bias=True), reach=0)
+
+    inner, outer = norm("2.attn_norm"), norm("5.attn_norm")
+    project, merge = linear(*"qkv"), linear("output")
     attend = ops.attention(f"{name}.2", Heads(queries=1, keys=1, size=width))
-    attention = _residual(
-        norm("2.attn_norm"),
-        ops.linear({f"{name}.2.attn_{part}": width for part in "qkv"}, width, bias=True),
-        lambda x: attend(x, None),
-        ops.linear({f"{name}.2.attn_output": width}, width, bias=True),
-    )
-    return [resnet(0), resnet(1), attention, resnet(3), resnet(4), norm("5.attn_norm")]
+
+    def attention(x: Array, memory: Memory | None) -> Array:
+        return x + merge(attend(project(inner(x), memory), None), memory)
+
+    return [resnet(0), resnet(1), attention, resnet(3), resnet(4), lambda x, memory: outer(x)]
 
 
-def _residual(*layers: Layer) -> Layer:
-    branch = chain(*layers)
-    return lambda x: x + branch(x)
+def _convolution(ops: Backend, name: str, outputs: int, inputs: int, kernel: int) -> Recalling:
+    return _recalling(ops, ops.convolution(name, outputs, inputs, kernel), reach=kernel // 2)
+
+
+def _recalling(ops: Backend, layer: Layer, reach: int) -> Recalling:
+    """Spare a layer, which sees so many frames each way, those that the memory holds."""
+
+    def apply(x: Array, memory: Memory | None) -> Array:
+        if memory is None:
+            return layer(x)
+        earlier = memory.get(layer, ())
+        first = max(0, len(earlier) - reach)
+        fresh = layer(x[first:])[len(earlier) - first :]
+        memory[layer] = ops.joined(earlier, fresh) if len(earlier) else fresh
+        return memory[layer]
+
+    return apply

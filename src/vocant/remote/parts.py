@@ -12,6 +12,7 @@ from vocant.codecs import Frames
 from vocant.codecs.decoders import polar_samples, wavtokenizer_shape
 from vocant.families.outetts.parts import LanguageModel
 from vocant.families.outetts.releases import release_with
+from vocant.networks.vocos import Memory
 from vocant.remote.client import LlamaServer
 from vocant.remote.relay import Relay
 from vocant.weights.vocabulary import Vocabulary
@@ -62,7 +63,9 @@ class RemoteDecoder:
         self.shape = wavtokenizer_shape(size)
         self.decode([0, 0])
 
-    def decode(self, codes: Frames, wanted: slice = slice(None)) -> Floats:
+    def decode(
+        self, codes: Frames, wanted: slice = slice(None), memory: Memory | None = None
+    ) -> Floats:
         with self._server.call("/embeddings", input=np.ravel(codes).tolist()) as reply:
             frames = np.array(json.load(reply)[0]["embedding"], np.float32)
         if frames.shape != (len(codes), 2 * self.shape.framing.bins):

@@ -158,6 +158,9 @@ class TorchBackend:
     def add(self, stream: Tensor, branch: Tensor) -> Tensor:
         return stream + functional.dropout(branch, self.dropout, torch.is_grad_enabled())
 
+    def joined(self, earlier: Tensor, later: Tensor) -> Tensor:
+        return torch.cat([earlier, later], -2)
+
     def recomputed(self, function: Callable[..., Tensor], *arguments: Any) -> Tensor:
         if self.recompute and torch.is_grad_enabled():
             return checkpoint(function, *arguments, use_reentrant=False)  # type: ignore[no-any-return]
