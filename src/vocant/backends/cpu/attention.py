@@ -110,8 +110,12 @@ def attend(
             for at, lanes in channels(size):
                 gathered[n][at].store(query[at].load(lanes) * scale)
         for position in loop(0, length, STRIP):
-            strip = keys[head][own[position // PAGE].load()][position % PAGE // STRIP]
-            multiply_floats([Strip(strip, None, scores.skip(position, 1))], size, gathered, queries)
+            tiles, following = (
+                _page(keys[head], own, at, length)[at % PAGE // STRIP]
+                for at in (position, position + STRIP)
+            )
+            strip = Strip(tiles, None, scores.skip(position, 1), following)
+            multiply_floats([strip], size, gathered, queries)
 
         for n in loop(0, queries):
             _weigh(scores[n], visible(first + n // group), length)
@@ -119,17 +123,24 @@ def attend(
                 gathered[n][at].store(constant(0.0, F32, LANES))
 
         for position in loop(0, length, PAGE):
-            page, weights = values[head][own[position // PAGE].load()], scores.skip(position, 1)
-            for channel in loop(0, size, STRIP):
-                totals, count = gathered.skip(channel, 1), least(length - position, PAGE)
-                multiply_floats(
-                    [Strip(page[channel // STRIP], totals, totals)], count, weights, queries
+            weights, count = scores.skip(position, 1), least(length - position, PAGE)
+            for number in loop(0, strips := values.shape[2]):
+                tiles, following = (
+                    _page(values[head], own, position + n // strips * PAGE, length)[n % strips]
+                    for n in (number, number + 1)
                 )
+                totals = gathered.skip(number * STRIP, 1)
+                multiply_floats([Strip(tiles, totals, totals, following)], count, weights, queries)
         for n in loop(0, queries):
             result = out[first + n // group][head * group + n % group]
             factor = scores[n][scores.shape[1] - 1].load()
             for at, lanes in channels(size):
                 result[at].store(gathered[n][at].load(lanes) * factor)
+
+
+def _page(store: View, pages: View, position: Value, length: Value) -> View:
+    """The one that holds a position, or the last one if the position is past the end."""
+    return store[pages[least(position, length - 1) // PAGE].load()]
 
 
 def _tasks(

@@ -11,7 +11,7 @@ from itertools import batched, product
 import numpy as np
 
 from vocant.backends.cpu.processors import LANES, from_half, processor
-from vocant.backends.cpu.strips import PREFETCH, VECTORS, Strip, leftover_rows
+from vocant.backends.cpu.strips import VECTORS, Strip
 from vocant.backends.cpu.tiles import STRIP, Format
 from vocant.backends.cpu.tracing import (
     F32,
@@ -28,6 +28,7 @@ from vocant.backends.cpu.tracing import (
 from vocant.weights.quants import BLOCK, EACH_BYTE
 
 MOST_ROWS = 96  # that the totals have room for
+PREFETCH = 2048  # bytes ahead
 STEPS = range(BLOCK // 4)  # each takes four inputs
 
 type Integers = Callable[[int, int], Value]  # of a step and a lane
@@ -59,8 +60,10 @@ def _add_tile(tile: View, blocks: View, rows: Value, totals: View) -> None:
         integers = _unpacked(tile)
         for first in loop(0, rows - rows % most, most):
             _add_rows(tile, integers, blocks.skip(first), most, totals.skip(first))
-    for first, count in leftover_rows(rows, most):
-        _add_rows(tile, partial(_integers, tile), blocks.skip(first), count, totals.skip(first))
+    for count in range(1, most):
+        with when((rows % most).equals(count)):
+            first = rows - count
+            _add_rows(tile, partial(_integers, tile), blocks.skip(first), count, totals.skip(first))
 
 
 def _add_rows(tile: View, integers: Integers, blocks: View, rows: int, totals: View) -> None:

@@ -27,7 +27,9 @@ def multiply(
 
     def strip(number: Value, first: Index = 0) -> Strip:
         start = replace(bias.skip(number * STRIP), strides=(0, *bias.strides))
-        return Strip(tiles[number], start, out.skip(first).skip(number * STRIP, 1))
+        return Strip(
+            tiles[number], start, out.skip(first).skip(number * STRIP, 1), tiles[number + 1]
+        )
 
     for task in share(part, parts, (rows + chunk - 1) // chunk * slices):
         first, begin = task // slices * chunk, task % slices * strips // slices
