@@ -56,20 +56,23 @@ def outetts(given: argparse.Namespace) -> None:
         def clocks() -> tuple[float, float]:
             return time.perf_counter(), sum(sum(each.cpu_times()[:2]) for each in processes)
 
+        paces = []
         for _ in range(given.runs):
             for way, speak in ways.items():
                 before, seconds, after = clocks(), speak(), clocks()
                 runs[way].append([(b - a) / seconds for a, b in zip(before, after, strict=True)])
+            paces.append(together(server, [text] * given.clients)[1])
         python, http = ([*map(median, zip(*each, strict=True))] for each in runs.values())
         print(
             f"OuteTTS, seconds for each of audio: Python {python[0]:.3f}, the server {http[0]:.3f}"
             f" ({http[0] / python[0] - 1:+.1%}; in processor time {http[1] / python[1] - 1:+.1%})",
             flush=True,
         )
-        _, pace = together(server, [text] * given.clients)
+    pace, gains = median(paces), [a * b[0] for a, b in zip(paces, runs["HTTP"], strict=True)]
     print(
         f"OuteTTS, seconds of audio a second: 1 client {1 / http[0]:.2f},"
-        f" {given.clients} clients {pace:.2f} ({pace * http[0]:.2f} times)"
+        f" {given.clients} clients {pace:.2f} ({pace * http[0]:.2f} times;"
+        f" run by run from {min(gains):.2f} to {max(gains):.2f})"
     )
 
 
@@ -80,7 +83,7 @@ def main() -> None:
     parser.add_argument("--voice")
     parser.add_argument("--text", default=SENTENCES[0], help="for each of OuteTTS's clients")
     parser.add_argument("--clients", type=int, default=8)
-    parser.add_argument("--runs", type=int, default=3, help="of one client, in turns with Python")
+    parser.add_argument("--runs", type=int, default=3, help="of Python, one client and all, in turns")
     parser.add_argument("--skip-builtin", action="store_true")
     given = parser.parse_args()
     if not given.skip_builtin:
