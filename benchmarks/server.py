@@ -83,7 +83,7 @@ def main() -> None:
     parser.add_argument("--voice")
     parser.add_argument("--text", default=SENTENCES[0], help="for each of OuteTTS's clients")
     parser.add_argument("--clients", type=int, default=8)
-    parser.add_argument("--runs", type=int, default=3, help="of Python, one client and all, in turns")
+    parser.add_argument("--runs", type=int, default=3, help="of Python, one client and all")
     parser.add_argument("--skip-builtin", action="store_true")
     given = parser.parse_args()
     if not given.skip_builtin:

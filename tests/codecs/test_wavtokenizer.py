@@ -104,7 +104,7 @@ def test_remembering_takes_a_stream_little_further_from_the_whole(codec, context
 
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize(("context", "lengths"), [(300, [5, 1, 250, 13, 90]), (0, [3, 40, 300])])
-def test_remembering_is_exact_where_no_layer_spans_all_time(oute, engine, context, lengths):
+def test_remembering_changes_nothing_where_no_layer_spans_all_time(oute, engine, context, lengths):
     with ENGINES[engine](file := ModelFile(oute / "vocoder.gguf")) as ops:
         ops.group_norm = lambda name, width, *_: ops.bare_norm(width, 1e-6)
         ops.attention = lambda name, heads: lambda x, _: x[:, : heads.size] * 1

@@ -111,8 +111,8 @@ class Backend(Protocol):
     def add(self, stream: Array, branch: Array) -> Array:
         """Training may drop some of the branch."""
 
-    def joined(self, earlier: Array, later: Array) -> Array:
-        """In time."""
+    def joined(self, *parts: Array) -> Array:
+        """Copy them, one after another in time."""
 
     def recomputed(self, function: Callable[..., Array], *arguments: Any) -> Array:
         """Call it. Training may call it again for its gradients, rather than keep what it made."""

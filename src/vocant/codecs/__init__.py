@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from vocant.audio.spectra import Floats
 from vocant.codecs.stored import CodecShape
-from vocant.networks.vocos import Memory
+from vocant.networks.memory import Memory
 
 type Codes = NDArray[np.int64]  # (frames, levels)
 type Frames = Codes | Sequence[int] | Sequence[Sequence[int]]  # one level may come flat
@@ -21,5 +21,5 @@ class Decoder(Protocol):
     def decode(self, codes: Frames, wanted: slice = ..., memory: Memory | None = ...) -> Floats:
         """Return the samples of the `wanted` frames. The others are heard only as their context.
 
-        It may leave rows for every frame in a `memory`, and take those that it finds as done.
+        A stream gives each of its windows the same `memory`, which a decoder may use to save work.
         """

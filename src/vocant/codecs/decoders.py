@@ -11,8 +11,9 @@ from vocant.backends import Array, Engine
 from vocant.codecs import Frames
 from vocant.codecs.stored import PREFIX, CodecShape, bands_of
 from vocant.networks import dac, seanet
+from vocant.networks.memory import Memory
 from vocant.networks.stored import dac_shape, seanet_shape, vocos_shape
-from vocant.networks.vocos import Memory, Vocos
+from vocant.networks.vocos import Vocos
 from vocant.weights.gguf import ModelFile
 
 WAVTOKENIZER = "wavtokenizer-dec"  # llama.cpp's name for the architecture

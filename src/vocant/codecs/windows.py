@@ -12,7 +12,7 @@ import numpy as np
 
 from vocant.audio.spectra import Floats
 from vocant.codecs import Codes, Decoder
-from vocant.networks.vocos import Memory
+from vocant.networks.memory import Memory
 
 # All in frames, of which there are 75 in a second.
 CONTEXT = 225
@@ -35,7 +35,7 @@ class Windows:
     def __init__(self, codec: Decoder, earlier: Sequence[Any], first: int = FIRST_WINDOW) -> None:
         self._codec, self._first = codec, first
         self._context = [] if codec.reach else list(earlier[-CONTEXT:])
-        self._memory: Memory = {}  # of the context's frames
+        self._memory = Memory()
         self._played = 0  # frames in all
         self._done = 0  # frames of this segment
         self._tail = np.empty(0, np.float32)
@@ -54,14 +54,13 @@ class Windows:
             return np.empty(0, np.float32), finished
 
         start, known, count = len(self._context), self._context + new, len(new) if last else count
+        first = max(0, start + count - CONTEXT)
+        # A segment's last frames have nothing after them yet, so the next window makes them again.
+        self._memory.handed_on = range(first, min(start + count, len(known) - FIRST_LOOKAHEAD))
         samples = self._codec.decode(known, slice(start, start + count + overlap), self._memory)
         blended = samples[: len(self._tail)]
         blended += (self._tail - blended) * np.linspace(1, 0, len(blended), dtype=np.float32)
         samples, self._tail = np.split(samples, [count * self._codec.shape.frame])
-        first = max(0, start + count - CONTEXT)
         self._context = [] if last and reach else known[first : start + count]
-        # A segment's last frames were made with nothing after them, so they are made again.
-        settled = min(start + count, max(0, len(known) - FIRST_LOOKAHEAD))
-        self._memory = {layer: rows[first:settled] for layer, rows in self._memory.items()}
         self._played, self._done = self._played + count, 0 if last else self._done + count
         return samples, last

@@ -7,11 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from vocant.backends import Array, Backend, Heads, Layer, chain
+from vocant.networks.memory import Local, Memory
 
 KERNEL = 7
 
-# What layers made of an input's first frames, when an earlier window of the same stream had them.
-type Memory = dict[Layer, Array]
 type Recalling = Callable[[Array, Memory | None], Array]
 
 
@@ -47,16 +46,16 @@ class Vocos:
         start, stop, _ = wanted.indices(x.shape[-2])
         for layer in self.opening:
             x = layer(x, memory)
-        x = self.norm(x)
+        x, first = self.norm(x), 0
         for done, block in enumerate(self.blocks):
             # A block sees only its neighbours, so frames that are too far away to matter can go.
-            reach = (len(self.blocks) - done) * (KERNEL // 2)
-            spare = max(0, start - reach)
-            x, start, stop = block(x[..., spare : stop + reach, :]), start - spare, stop - spare
-        return chain(*self.closing)(x[..., start:stop, :])
+            reach = (len(self.blocks) - done) * block.reach
+            spare = max(0, start - reach - first)
+            x = block(x[..., spare : stop + reach - first, :], memory, first := first + spare)
+        return chain(*self.closing)(x[..., start - first : stop - first, :])
 
 
-def _convnext(ops: Backend, shape: VocosShape, name: str) -> Layer:
+def _convnext(ops: Backend, shape: VocosShape, name: str) -> Local:
     branch = chain(
         ops.depthwise(f"{name}.dw", shape.width, KERNEL),
         ops.layer_norm(f"{name}.norm", shape.width, shape.epsilon),
@@ -65,7 +64,7 @@ def _convnext(ops: Backend, shape: VocosShape, name: str) -> Layer:
         ops.linear({f"{name}.pw2": shape.width}, shape.hidden, bias=True),
         ops.gain(f"{name}.gamma", shape.width),
     )
-    return lambda x: x + branch(x)
+    return Local(ops, lambda x: x + branch(x), reach=KERNEL // 2)
 
 
 def _posnet(ops: Backend, shape: VocosShape, name: str) -> list[Recalling]:
@@ -83,9 +82,9 @@ def _posnet(ops: Backend, shape: VocosShape, name: str) -> list[Recalling]:
         first, second = half(n, 1), half(n, 2)
         return lambda x, memory: x + second(first(x, memory), memory)
 
-    def linear(*parts: str) -> Recalling:
+    def linear(*parts: str) -> Local:
         outputs = {f"{name}.2.attn_{part}": width for part in parts}
-        return _recalling(ops, ops.linear(outputs, width, bias=True), reach=0)
+        return Local(ops, ops.linear(outputs, width, bias=True), reach=0)
 
     inner, outer = norm("2.attn_norm"), norm("5.attn_norm")
     project, merge = linear(*"qkv"), linear("output")
@@ -97,20 +96,5 @@ def _posnet(ops: Backend, shape: VocosShape, name: str) -> list[Recalling]:
     return [resnet(0), resnet(1), attention, resnet(3), resnet(4), lambda x, memory: outer(x)]
 
 
-def _convolution(ops: Backend, name: str, outputs: int, inputs: int, kernel: int) -> Recalling:
-    return _recalling(ops, ops.convolution(name, outputs, inputs, kernel), reach=kernel // 2)
-
-
-def _recalling(ops: Backend, layer: Layer, reach: int) -> Recalling:
-    """Spare a layer, which sees so many frames each way, those that the memory holds."""
-
-    def apply(x: Array, memory: Memory | None) -> Array:
-        if memory is None:
-            return layer(x)
-        earlier = memory.get(layer, ())
-        first = max(0, len(earlier) - reach)
-        fresh = layer(x[first:])[len(earlier) - first :]
-        memory[layer] = ops.joined(earlier, fresh) if len(earlier) else fresh
-        return memory[layer]
-
-    return apply
+def _convolution(ops: Backend, name: str, outputs: int, inputs: int, kernel: int) -> Local:
+    return Local(ops, ops.convolution(name, outputs, inputs, kernel), reach=kernel // 2)

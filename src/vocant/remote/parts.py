@@ -12,7 +12,7 @@ from vocant.codecs import Frames
 from vocant.codecs.decoders import polar_samples, wavtokenizer_shape
 from vocant.families.outetts.parts import LanguageModel
 from vocant.families.outetts.releases import release_with
-from vocant.networks.vocos import Memory
+from vocant.networks.memory import Memory
 from vocant.remote.client import LlamaServer
 from vocant.remote.relay import Relay
 from vocant.weights.vocabulary import Vocabulary

@@ -228,8 +228,8 @@ class CpuBackend:
     def add(self, stream: Floats, branch: Floats) -> Floats:
         return self._pointwise(pointwise.add, stream.shape, stream, branch)
 
-    def joined(self, earlier: Floats, later: Floats) -> Floats:
-        return np.concatenate([earlier, later])
+    def joined(self, *parts: Floats) -> Floats:
+        return np.concatenate(parts)
 
     def recomputed(self, function: Callable[..., Floats], *arguments: Any) -> Floats:
         return function(*arguments)

@@ -158,8 +158,8 @@ class TorchBackend:
     def add(self, stream: Tensor, branch: Tensor) -> Tensor:
         return stream + functional.dropout(branch, self.dropout, torch.is_grad_enabled())
 
-    def joined(self, earlier: Tensor, later: Tensor) -> Tensor:
-        return torch.cat([earlier, later], -2)
+    def joined(self, *parts: Tensor) -> Tensor:
+        return torch.cat(parts, -2)
 
     def recomputed(self, function: Callable[..., Tensor], *arguments: Any) -> Tensor:
         if self.recompute and torch.is_grad_enabled():
