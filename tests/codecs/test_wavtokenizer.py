@@ -111,3 +111,19 @@ def test_remembering_changes_nothing_where_no_layer_spans_all_time(oute, engine,
         codec = open_decoder(file, ops)
     ours, again = (stream_of(each, context, lengths) for each in (codec, forgetful(codec)))
     np.testing.assert_allclose(ours, again, atol=1e-4 * np.abs(again).max())
+
+
+def test_a_stream_does_not_go_over_its_context_again(oute):
+    def counted(x):
+        frames.append(len(x))
+        return x
+
+    frames = []
+    with ENGINES["numba"](file := ModelFile(oute / "vocoder.gguf")) as ops:
+        ops.gelu = counted
+        windows = Windows(open_decoder(file, ops), CODES[:300])
+    windows(CODES[300:], finished=True)
+    frames.clear()
+    samples, _ = windows(CODES[300:], finished=True)
+    # Three blocks see 9, 6 and 3 frames ahead, and 3 back. Blending and spectra take 4 more.
+    assert frames == [3 + len(samples) // HOP + 4 + ahead for ahead in (9, 6, 3)]

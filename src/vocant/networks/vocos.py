@@ -28,7 +28,7 @@ class VocosShape:
 
 class Vocos:
     def __init__(self, ops: Backend, shape: VocosShape, prefix: str = "") -> None:
-        self.opening = [
+        self.opening: list[Recalling] = [
             _convolution(ops, f"{prefix}conv1d", shape.width, shape.inputs, KERNEL),
             *(_posnet(ops, shape, f"{prefix}posnet") if shape.posnet else []),
         ]
