@@ -5,6 +5,7 @@ cache. So weights flow from memory at an even pace, and the registers are left t
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import batched, product
 
@@ -24,75 +25,113 @@ from vocant.backends.cpu.tracing import (
     multiply_add,
     scratch,
     when,
+    where,
 )
 from vocant.weights.quants import BLOCK, EACH_BYTE
 
 MOST_ROWS = 96  # that the totals have room for
-PREFETCH = 2048  # bytes ahead
+PREFETCH = 4096  # bytes ahead
+PREFETCH_PARTS = 4  # of a tile: asking for all of it at once holds the arithmetic up
 STEPS = range(BLOCK // 4)  # each takes four inputs
 
-type Integers = Callable[[int, int], Value]  # of a step and a lane
+
+@dataclass(frozen=True)
+class Weights:
+    """A tile's numbers, by step or by group, and then by lane."""
+
+    form: Format
+    integers: Callable[[int, int], Value]
+    scales: Callable[[int, int], Value]
+    minima: Callable[[int, int], Value]
+
+    @classmethod
+    def of(cls, tile: View) -> Weights:
+        """Each is read where it is used."""
+
+        def halves(field: str, group: int, lane: int) -> Value:
+            return from_half(tile[field][group][lane].load(LANES))
+
+        scales, minima = partial(halves, "scales"), partial(halves, "minima")
+        return cls(Format.of_tile(tile.dtype), partial(_integers, tile), scales, minima)
+
+    def unpacked(self) -> Weights:
+        """What takes work to read is read now, once for all the rows. LLVM finds it room."""
+
+        def now(read: Callable[[int, int], Value], count: int) -> Callable[[int, int], Value]:
+            ready = {place: read(*place) for place in product(range(count), VECTORS)}
+            return lambda *place: ready[place]
+
+        integers = self.integers if self.form.bits == 8 else now(self.integers, len(STEPS))
+        return replace(self, integers=integers, scales=now(self.scales, self.form.groups))
 
 
-def multiply_blocks(strips: list[Strip], length: Index, x: View, rows: Index) -> None:
-    """Go once along each strip. x: (rows, length) of ROUNDED. Several strips take a single row."""
-    room = rows if isinstance(rows, int) else MOST_ROWS
+def multiply_blocks(strips: list[Strip], length: Value, x: View, rows: Index) -> None:
+    """Go once along each strip. x: (rows, blocks) of ROUNDED. Several strips take a single row.
+
+    A convolution's strips are longer than a row, and each further tap goes on to the next one.
+    """
+    room, width = rows if isinstance(rows, int) else MOST_ROWS, x.shape[1]
     totals = [scratch((room, STRIP), np.dtype(np.float32)) for _ in strips]
-    for strip, own in zip(strips, totals, strict=True):
-        for row in loop(0, rows):
-            own[row].store(strip.initial(row, 0, STRIP))
-    for index in loop(0, length):
+    for tap in loop(0, length // width):
+        for own in totals:
+            for row in loop(0, rows):
+                own[row].store(constant(0.0, F32, STRIP))
+        for index in loop(tap * width, (tap + 1) * width):
+            for strip, own in zip(strips, totals, strict=True):
+                _add_tile(strip.tiles[index], x.skip(index, 1), rows, own)
         for strip, own in zip(strips, totals, strict=True):
-            tile, blocks = strip.tiles[index], x.skip(index, 1)
-            if isinstance(rows, int):
-                _add_rows(tile, partial(_integers, tile), blocks, rows, own)
-            else:
-                tile.prefetch(PREFETCH)
-                _add_tile(tile, blocks, rows, own)
-    for strip, own in zip(strips, totals, strict=True):
-        for row in loop(0, rows):
-            strip.out[row].store(own[row].load(STRIP))
+            for row in loop(0, rows):
+                before = where(tap > 0, strip.out[row].load(STRIP), strip.initial(row, 0, STRIP))
+                scale = x[row + tap][0]["scale"].load() if processor().dot.split_sums else 1
+                strip.out[row].store(multiply_add(own[row].load(STRIP), scale, before))
 
 
-def _add_tile(tile: View, blocks: View, rows: Value, totals: View) -> None:
-    most = processor().integer_rows
+def _add_tile(tile: View, blocks: View, rows: Index, totals: View) -> None:
+    weights, most = Weights.of(tile), processor().integer_rows
+    if isinstance(rows, int):
+        _add_rows(weights, blocks, rows, totals)
+        return
+    part = tile.dtype.itemsize // PREFETCH_PARTS
+    with when(rows < most * PREFETCH_PARTS):
+        tile.prefetch(PREFETCH, tile.dtype.itemsize)
     with when(rows > most - 1):
-        integers = _unpacked(tile)
-        for first in loop(0, rows - rows % most, most):
-            _add_rows(tile, integers, blocks.skip(first), most, totals.skip(first))
+        ready = weights.unpacked()
+        for group in loop(0, rows // most):
+            with when(group < PREFETCH_PARTS):
+                tile.prefetch(PREFETCH + group * part, part)
+            _add_rows(ready, blocks.skip(group * most), most, totals.skip(group * most))
     for count in range(1, most):
         with when((rows % most).equals(count)):
-            first = rows - count
-            _add_rows(tile, partial(_integers, tile), blocks.skip(first), count, totals.skip(first))
+            _add_rows(weights, blocks.skip(rows - count), count, totals.skip(rows - count))
 
 
-def _add_rows(tile: View, integers: Integers, blocks: View, rows: int, totals: View) -> None:
-    """Add the tile's products with each of so many rows' blocks to that row's totals."""
-    form, own = Format.of_tile(tile.dtype), [blocks[row] for row in range(rows)]
-    dot = processor().dot
+def _add_rows(weights: Weights, blocks: View, rows: int, totals: View) -> None:
+    """Add a tile's products with each of so many rows' blocks to that row's totals."""
+    form, dot, own = weights.form, processor().dot, [blocks[row] for row in range(rows)]
     runs = list(enumerate(batched(STEPS, len(STEPS) // dot.runs(form), strict=True)))
 
     def sums_of(run: int, steps: tuple[int, ...]) -> dict[tuple[int, int], Value]:
         sums: dict[tuple[int, int], Value] = {}
         for step in steps:
-            weights = {lane: integers(step, lane) for lane in VECTORS}
+            integers = {lane: weights.integers(step, lane) for lane in VECTORS}
             for row, block in enumerate(own):
                 four, offset = block["fours"][step].load(), block["offsets"][run].load()
                 for lane in VECTORS:
-                    sums[row, lane] = dot.add(sums.get((row, lane), offset), weights[lane], four)
+                    sums[row, lane] = dot.add(sums.get((row, lane), offset), integers[lane], four)
         factors = [block["factors"][run].load() for block in own]
         return {(row, lane): dot.total(sums[row, lane], factors[row]) for row, lane in sums}
 
     for group, its_runs in enumerate(batched(runs, len(runs) // form.groups, strict=True)):
         first, *others = (sums_of(*run) for run in its_runs)
-        scales = {lane: _halves(tile["scales"][group], lane) for lane in VECTORS}
+        scales = {lane: weights.scales(group, lane) for lane in VECTORS}
         centres = {
-            lane: multiply_add(scales[lane], form.middle, _halves(tile["minima"][group], lane))
+            lane: multiply_add(scales[lane], form.middle, weights.minima(group, lane))
             for lane in VECTORS
             if form.minima
         }
         for row, block in enumerate(own):
-            scale, inputs_sum = block["scale"].load(), block["sums"][group].load()
+            scale = 1 if dot.split_sums else block["scale"].load()  # a whole row's comes last
+            inputs_sum = block["sums"][group].load()
             for lane in VECTORS:
                 products = sum((other[row, lane] for other in others), first[row, lane])
                 total = totals[row][lane].load(LANES)
@@ -100,18 +139,6 @@ def _add_rows(tile: View, integers: Integers, blocks: View, rows: int, totals: V
                 if centres:
                     total = multiply_add(centres[lane], inputs_sum, total)
                 totals[row][lane].store(total)
-
-
-def _halves(halves: View, lane: int) -> Value:
-    return from_half(halves[lane].load(LANES))
-
-
-def _unpacked(tile: View) -> Integers:
-    """Narrow integers are put together once for all the rows. LLVM finds them room."""
-    if Format.of_tile(tile.dtype).bits == 8:
-        return partial(_integers, tile)
-    ready = {place: _integers(tile, *place) for place in product(STEPS, VECTORS)}
-    return lambda step, lane: ready[step, lane]
 
 
 def _integers(tile: View, step: int, lane: int) -> Value:

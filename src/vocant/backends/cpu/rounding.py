@@ -1,5 +1,6 @@
 """Round a quantised matrix's inputs to bytes, so that its product can be taken in integers."""
 
+from collections.abc import Iterator
 from operator import add
 
 import numpy as np
@@ -8,11 +9,24 @@ from vocant.backends.cpu.compiling import Kernel
 from vocant.backends.cpu.pointwise import share
 from vocant.backends.cpu.processors import processor
 from vocant.backends.cpu.tiles import Format
-from vocant.backends.cpu.tracing import F32, I8, I16, I32, Value, View, call, constant, greatest
+from vocant.backends.cpu.tracing import (
+    F32,
+    I8,
+    I16,
+    I32,
+    Value,
+    Variable,
+    View,
+    call,
+    constant,
+    greatest,
+    loop,
+)
 from vocant.weights.quants import BLOCK
 
-# A block of inputs. Each run of them has an offset, which centres the weights' integers on zero,
-# and with split sums a factor of the scale. Weights with a minimum need each group's sum too.
+# A block of inputs. Each run of them has an offset, which centres the weights' integers on zero.
+# Split sums each have a factor of the scale, which is then the whole row's and is applied last.
+# Weights with a minimum need each group's sum too.
 ROUNDED = np.dtype([
     ("fours", "i4", BLOCK // 4), ("scale", "f4"),
     ("offsets", "i4", 2), ("factors", "i4", 2), ("sums", "f4", 2),
@@ -24,32 +38,53 @@ LARGEST_FACTOR = 2**14  # four words times this fit in a lane
 @Kernel
 def round_inputs(part: Value, parts: Value, tiles: View, x: View, out: View) -> None:
     """out: (rows, blocks) of ROUNDED, for weights in such `tiles`."""
-    for block in share(part, parts, out.shape[0] * out.shape[1]):
-        _round(x.skip(block * BLOCK, 1), out.skip(block, 1), Format.of_tile(tiles.dtype))
+    round_row = _round_by_sums if processor().dot.split_sums else _round_by_blocks
+    for row in share(part, parts, out.shape[0]):
+        round_row(x[row], out[row], Format.of_tile(tiles.dtype))
 
 
-def _round(x: View, block: View, form: Format) -> None:
-    dot, values = processor().dot, x.load(BLOCK)
-    run = BLOCK // dot.runs(form)
-    if dot.split_sums:
-        apart = run - 1 & ~2  # the bits in which inputs differ that go into one sum
-        finest = _finest_steps(values, apart, form)
-        scale = finest.reduce(greatest) * (1 / LARGEST_FACTOR)
-        factors = call("llvm.ceil", finest / scale)
+def _round_by_blocks(x: View, blocks: View, form: Format) -> None:
+    runs = processor().dot.runs(form)
+    for values, block in _blocks(x, blocks):
+        block["scale"].store(scale := _byte_step(abs(values).reduce(greatest)))
+        _round(values, scale.spread(runs), [0] * BLOCK, BLOCK // runs - 1, block, form)
+
+
+def _round_by_sums(x: View, blocks: View, form: Format) -> None:
+    """Each sum's step is a whole multiple of a scale that all of the row's blocks share."""
+    run = BLOCK // processor().dot.runs(form)
+    apart, sums = run - 1 & ~2, 2 * BLOCK // run  # the bits in which one sum's inputs differ
+    coarsest = Variable(constant(0.0, F32, sums))
+    for values, block in _blocks(x, blocks):
+        block["fours"].store(finest := _finest_steps(values, apart, form))  # only for now
+        coarsest.value = greatest(coarsest.value, finest)
+    scale = coarsest.value.reduce(greatest) * (1 / LARGEST_FACTOR)
+    owners = [n // run * 2 + n // 2 % 2 for n in range(BLOCK)]
+    for values, block in _blocks(x, blocks):
+        factors = call("llvm.ceil", block["fours"].load(sums, F32) / scale)
+        block["scale"].store(scale)
         block["factors"].store(factors.convert("fptosi", I32).convert("trunc", I16))
-        steps, owners = factors * scale, [n // run * 2 + n // 2 % 2 for n in range(BLOCK)]
-    else:
-        apart, scale = run - 1, _byte_step(abs(values).reduce(greatest))
-        steps, owners = scale.spread(BLOCK // run), [0] * BLOCK
+        _round(values, factors * scale, owners, apart, block, form)
 
+
+def _blocks(x: View, blocks: View) -> Iterator[tuple[Value, View]]:
+    for number in loop(0, blocks.shape[0]):
+        yield x[number * BLOCK].load(BLOCK), blocks[number]
+
+
+def _round(
+    values: Value, steps: Value, owners: list[int], apart: int, block: View, form: Format
+) -> None:
+    """Each input takes its owner's step. Inputs whose places differ only `apart` share a sum."""
+    dot = processor().dot
     integers = call("llvm.rint", values * (constant(1.0, F32) / steps).pick(owners))
-    block["scale"].store(scale)
     block["fours"].store(integers.convert("fptosi", I32).convert("trunc", I8))
     sums = integers.fold(apart, add)
     offsets = sums.convert("fptosi", I32) * (0 if dot.centres(form) else -form.middle)
     block["offsets"].store(offsets.convert("trunc", I16) if dot.split_sums else offsets)
     if form.minima:
-        block["sums"].store((sums * steps).fold(sums.lanes // form.groups - 1, add))
+        units = steps / block["scale"].load() if dot.split_sums else steps
+        block["sums"].store((sums * units).fold(sums.lanes // form.groups - 1, add))
 
 
 def _finest_steps(values: Value, apart: int, form: Format) -> Value:

@@ -53,7 +53,7 @@ def multiply_floats(strips: list[Strip], length: Index, x: View, rows: Index) ->
     (strip,), most, fetched = strips, processor().float_rows, Variable(constant(0))
 
     def fetch(pace: Value) -> None:
-        strip.following.prefetch(fetched.value)
+        strip.following.prefetch(fetched.value, strip.tiles.dtype.itemsize)
         fetched.value += pace
 
     for first, count in _row_groups(rows, most):

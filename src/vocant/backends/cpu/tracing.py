@@ -153,10 +153,10 @@ class View:
         pointer = builder().bitcast(self.address, value.code.type.as_pointer())
         builder().store(value.code, pointer, align=1)
 
-    def prefetch(self, ahead: Index) -> None:
-        """Ask for an item's worth of memory, from so many bytes ahead."""
+    def prefetch(self, ahead: Index, size: int) -> None:
+        """Ask for so many bytes of memory, from so many ahead."""
         flags = [constant(flag, I32) for flag in (0, 2, 1)]  # to read, to keep near, data
-        for line in range(0, self.dtype.itemsize, CACHE_LINE):
+        for line in range(0, size, CACHE_LINE):
             instruction("llvm.prefetch.p0", ir.VoidType(), Value(self._moved(ahead + line)), *flags)
 
     def _moved(self, offset: Index) -> Any:
