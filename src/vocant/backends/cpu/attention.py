@@ -12,7 +12,7 @@ from vocant.backends import Heads
 from vocant.backends.cpu.cache import LENGTH, PAGE, POSITION, SEQUENCE, Batch, whole
 from vocant.backends.cpu.compiling import Kernel
 from vocant.backends.cpu.crew import Crew
-from vocant.backends.cpu.pointwise import ELEMENT_WORK, channels, exp, share
+from vocant.backends.cpu.pointwise import ELEMENT_WORK, LOG2_E, channels, exp2, share
 from vocant.backends.cpu.positions import rotate, turns_for
 from vocant.backends.cpu.processors import LANES, processor
 from vocant.backends.cpu.strips import Strip, multiply_floats
@@ -97,7 +97,7 @@ def attend(
     """gathered, scores: (parts, queries in a task, ...), for each part's own use."""
     (_, heads, size), key_heads = out.shape, keys.shape[0]
     group, gathered, scores = heads // key_heads, gathered[part], scores[part]
-    scale = constant(1.0, F32) / call("llvm.sqrt", size.convert("sitofp", F32))
+    scale = constant(LOG2_E, F32) / call("llvm.sqrt", size.convert("sitofp", F32))
 
     def visible(row: Value) -> Value:
         return where(causal > 0, places[row][POSITION].load() + 1, places[row][LENGTH].load())
@@ -159,9 +159,9 @@ def _tasks(
 
 
 def _weigh(scores: View, visible: Value, length: Value) -> None:
-    """Turn the first `visible` scores into weights, and the others up to `length` into zeros.
+    """Raise two to the first `visible` scores, and make the others up to `length` zeros.
 
-    What the weights must be multiplied by, to sum to one, goes in the row's last place.
+    What these weights must be multiplied by, to sum to one, goes in the row's last place.
     """
     peaks, totals = Variable(constant(-np.inf, F32, LANES)), Variable(constant(0.0, F32, LANES))
     scores[visible].store(peaks.value)
@@ -169,7 +169,7 @@ def _weigh(scores: View, visible: Value, length: Value) -> None:
         peaks.value = greatest(scores[at].load(LANES), peaks.value)
     peak = peaks.value.reduce(greatest)
     for at in loop(0, visible, LANES):
-        scores[at].store(weights := exp(scores[at].load(LANES) - peak))
+        scores[at].store(weights := exp2(scores[at].load(LANES) - peak))
         totals.value += weights
     for at in loop(visible, length, LANES):
         scores[at].store(constant(0.0, F32, LANES))

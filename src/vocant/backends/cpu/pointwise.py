@@ -25,19 +25,22 @@ from vocant.backends.cpu.tracing import (
 
 ELEMENT_WORK = 32  # multiplications that take as long as one element of such a kernel
 
+LOG2_E = math.log2(math.e)
+ROUNDER = 1.5 * 2**23  # a float added to it becomes a whole number, held in the lowest bits
+# With the least relative error from -1/2 to 1/2.
+EXP2_TERMS = (1.0, 0.693146978, 0.240222421, 0.0555073374, 0.00967151281, 0.00132647272)
 # Abramowitz and Stegun's 7.1.26, good to 1.5e-7.
 ERFC_SCALE = 0.3275911
 ERFC_TERMS = (0.0, 0.254829592, -0.284496736, 1.421413741, -1.453152027, 1.061405429)
 SINE_TERMS = tuple((-1) ** n * math.pi ** (2 * n + 1) / math.factorial(2 * n + 1) for n in range(6))
 
 
-def exp(x: Value) -> Value:
+def exp2(x: Value) -> Value:
     """To about 2e-7, relatively, but never under 1e-30: subnormal numbers are slow."""
-    x = least(greatest(x, -69), 88)
-    twos = call("llvm.rint", x * math.log2(math.e))
-    rest = multiply_add(twos, 2.12194440e-4, multiply_add(twos, -0.693359375, x))  # ln 2, in parts
-    power = (twos.convert("fptosi", I32) + 127 << 23).reinterpret(F32)
-    return _polynomial(rest, tuple(1 / math.factorial(n) for n in range(7))) * power
+    x = least(greatest(x, -100), 126)
+    whole = x + ROUNDER
+    rest = _polynomial(x - (whole - ROUNDER), EXP2_TERMS)
+    return (rest.reinterpret(I32) + (whole.reinterpret(I32) << 23)).reinterpret(F32)
 
 
 def _polynomial(x: Value, terms: tuple[float, ...]) -> Value:
@@ -48,18 +51,18 @@ def _polynomial(x: Value, terms: tuple[float, ...]) -> Value:
 
 
 def silu_of(x: Value) -> Value:
-    return x / (exp(x * -1) + 1)
+    return x / (exp2(x * -LOG2_E) + 1)
 
 
 def _gelu(x: Value) -> Value:
     z = abs(x) * math.sqrt(0.5)
     t = constant(1.0, F32) / multiply_add(z, ERFC_SCALE, 1)
-    erfc = _polynomial(t, ERFC_TERMS) * exp(z * z * -1)
+    erfc = _polynomial(t, ERFC_TERMS) * exp2(z * z * -LOG2_E)
     return greatest(x, 0) - abs(x) * erfc * 0.5
 
 
 def _sigmoid(x: Value) -> Value:
-    return constant(1.0, F32) / (exp(x * -1) + 1)
+    return constant(1.0, F32) / (exp2(x * -LOG2_E) + 1)
 
 
 def _tanh(x: Value) -> Value:
@@ -67,7 +70,7 @@ def _tanh(x: Value) -> Value:
 
 
 def _elu(x: Value) -> Value:
-    return where(x > 0, x, exp(x) - 1)
+    return where(x > 0, x, exp2(x * LOG2_E) - 1)
 
 
 def channels(count: Value) -> Iterator[tuple[Value, int]]:
