@@ -74,6 +74,28 @@ def test_an_outlier_coarsens_only_the_inputs_that_share_its_sum(tmp_path):
     assert error(linear(x + outliers) - linear(outliers), linear(x)) < 0.02
 
 
+@pytest.mark.skipif(not processor().dot.split_sums, reason="a block has one scale")
+def test_a_rows_scale_leaves_room_for_a_massive_activation(tmp_path):
+    with backend(tmp_path, m_weight=random_matrix("Q8_0", ROWS, INPUTS)[0]) as ops:
+        linear = ops.linear({"m": ROWS}, INPUTS)
+    x, outliers = normal(20, INPUTS), np.zeros((20, INPUTS), np.float32)
+    x[:, :32], outliers[:, 0] = 0, 10_000
+    assert error(linear(x + outliers) - linear(outliers), linear(x)) < 0.02
+
+
+@pytest.mark.parametrize("kind", ["Q8_0", "Q4_1", "F16"])
+def test_a_convolutions_taps_may_differ_greatly_in_size(tmp_path, kind):
+    (stored, weights), bias = random_matrix(kind, ROWS, 3 * 64), normal(ROWS)
+    with backend(tmp_path, m_weight=stored, m_bias=bias) as ops:
+        convolve = ops.dilated("m", ROWS, 64, 3)
+    x = normal(105, 64) * np.resize(np.float32([1e4, 1, 0, 1e-3, 1e-3, 1e-3, 30]), (105, 1))
+    padded = np.pad(x, [(1, 1), (0, 0)])
+    wanted = np.hstack([padded[:-2], padded[1:-1], padded[2:]]) @ weights.T + bias
+    for got, row in zip(convolve(x), wanted, strict=True):
+        assert error(got - bias, row - bias) < 0.02
+    assert error(convolve(x[:1]), x[:1] @ weights[:, 64:128].T + bias) < 0.02
+
+
 def test_a_kernel_that_disagrees_with_numpy_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(matrix.Matrix, "padded", lambda self, x: np.ones((len(x), 32), "f4"))
     refusal = pytest.raises(VocantError, match="kernel for Q4_0 gives wrong results")

@@ -102,9 +102,13 @@ def test_remembering_takes_a_stream_little_further_from_the_whole(codec, context
     assert error(ours, whole) < 1.25 * error(again, whole)
 
 
+def test_nothing_is_remembered_before_the_context_is_full(codec):
+    np.testing.assert_array_equal(stream_of(codec, 0, [200]), stream_of(forgetful(codec), 0, [200]))
+
+
 @pytest.mark.parametrize("engine", ENGINES)
-@pytest.mark.parametrize(("context", "lengths"), [(300, [5, 1, 250, 13, 90]), (0, [3, 40, 300])])
-def test_remembering_changes_nothing_where_no_layer_spans_all_time(oute, engine, context, lengths):
+@pytest.mark.parametrize(("context", "lengths"), [(300, [5, 1, 250, 13, 90]), (0, [3, 40, 500])])
+def test_remembering_hardly_matters_where_no_layer_spans_all_time(oute, engine, context, lengths):
     with ENGINES[engine](file := ModelFile(oute / "vocoder.gguf")) as ops:
         ops.group_norm = lambda name, width, *_: ops.bare_norm(width, 1e-6)
         ops.attention = lambda name, heads: lambda x, _: x[:, : heads.size] * 1

@@ -119,7 +119,8 @@ class _Spectral(SummingDecoder):
         self._network, self._framing = Vocos(engine, network, prefix), shape.framing
 
     def _sound(self, vectors: Array, wanted: slice, memory: Memory | None) -> Floats:
-        logs = self._engine.numpy(self._network(vectors, wanted)).reshape(-1, self._framing.bins)
+        logs = self._engine.numpy(self._network(vectors, wanted, memory))
+        logs = logs.reshape(-1, self._framing.bins)
         return griffin_lim(np.maximum(np.exp(logs) - QUIETEST_BIN, 0), self._framing)
 
 

@@ -19,6 +19,7 @@ CONTEXT = 225
 OVERLAP = 2
 FIRST_WINDOW, LONGEST_WINDOW = 20, 225
 FIRST_LOOKAHEAD, LONGEST_LOOKAHEAD = 12, 47  # the convolutions reach no further
+UNSETTLED = 12  # at a window's end; what follows will hardly change those before them
 MOST_WHOLE = 4_500  # a minute: attention takes time with the square of the length
 
 
@@ -55,8 +56,9 @@ class Windows:
 
         start, known, count = len(self._context), self._context + new, len(new) if last else count
         first = max(0, start + count - CONTEXT)
-        # A segment's last frames have nothing after them yet, so the next window makes them again.
-        self._memory.handed_on = range(first, min(start + count, len(known) - FIRST_LOOKAHEAD))
+        # Until the context is full the norms are unsteady, and what they give is not worth keeping.
+        settled = min(start + count, len(known) - UNSETTLED) if start == CONTEXT else 0
+        self._memory.handed_on = range(first, settled)
         samples = self._codec.decode(known, slice(start, start + count + overlap), self._memory)
         blended = samples[: len(self._tail)]
         blended += (self._tail - blended) * np.linspace(1, 0, len(blended), dtype=np.float32)

@@ -10,7 +10,8 @@ class Memory:
     """What layers made of a window's first frames, when the window before it had them."""
 
     handed_on: range = range(0)  # this window's frames with which the next will begin
-    made: dict[Layer, tuple[int, Array]] = field(default_factory=dict)  # a first frame, and rows
+    # Rows, after the number that their first frame has in the window that will read them.
+    made: dict[Layer, tuple[int, Array]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,10 @@ class Local:
     reach: int
 
     def __call__(self, x: Array, memory: Memory | None, frame: int = 0) -> Array:
-        """x begins at this frame of its window, and no earlier in the stream than the last x."""
+        """With a memory, x is (time, channels), from this frame of its window on.
+
+        It must begin no earlier in the stream than the last x did.
+        """
         if memory is None:
             return self.layer(x)
         first, rows = memory.made.get(self.layer, (frame, ()))

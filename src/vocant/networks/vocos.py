@@ -51,7 +51,8 @@ class Vocos:
             # A block sees only its neighbours, so frames that are too far away to matter can go.
             reach = (len(self.blocks) - done) * block.reach
             spare = max(0, start - reach - first)
-            x = block(x[..., spare : stop + reach - first, :], memory, first := first + spare)
+            x, first = x[..., spare : stop + reach - first, :], first + spare
+            x = block(x, memory, first)
         return chain(*self.closing)(x[..., start - first : stop - first, :])
 
 

@@ -68,7 +68,7 @@ class Weights:
 def multiply_blocks(strips: list[Strip], length: Value, x: View, rows: Index) -> None:
     """Go once along each strip. x: (rows, blocks) of ROUNDED. Several strips take a single row.
 
-    A convolution's strips are longer than a row, and each further tap goes on to the next one.
+    A convolution's strips are longer than a row of x: each further tap reads the next row.
     """
     room, width = rows if isinstance(rows, int) else MOST_ROWS, x.shape[1]
     totals = [scratch((room, STRIP), np.dtype(np.float32)) for _ in strips]
@@ -82,6 +82,7 @@ def multiply_blocks(strips: list[Strip], length: Value, x: View, rows: Index) ->
         for strip, own in zip(strips, totals, strict=True):
             for row in loop(0, rows):
                 before = where(tap > 0, strip.out[row].load(STRIP), strip.initial(row, 0, STRIP))
+                # Split sums come with one scale for a whole row, so it is applied only now.
                 scale = x[row + tap][0]["scale"].load() if processor().dot.split_sums else 1
                 strip.out[row].store(multiply_add(own[row].load(STRIP), scale, before))
 
@@ -130,7 +131,7 @@ def _add_rows(weights: Weights, blocks: View, rows: int, totals: View) -> None:
             if form.minima
         }
         for row, block in enumerate(own):
-            scale = 1 if dot.split_sums else block["scale"].load()  # a whole row's comes last
+            scale = 1 if dot.split_sums else block["scale"].load()
             inputs_sum = block["sums"][group].load()
             for lane in VECTORS:
                 products = sum((other[row, lane] for other in others), first[row, lane])

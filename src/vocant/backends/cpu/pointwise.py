@@ -36,11 +36,11 @@ SINE_TERMS = tuple((-1) ** n * math.pi ** (2 * n + 1) / math.factorial(2 * n + 1
 
 
 def exp2(x: Value) -> Value:
-    """To about 2e-7, relatively, but never under 1e-30: subnormal numbers are slow."""
+    """To about 2e-7, relatively, but never under 2^-100: subnormal numbers are slow."""
     x = least(greatest(x, -100), 126)
     whole = x + ROUNDER
-    rest = _polynomial(x - (whole - ROUNDER), EXP2_TERMS)
-    return (rest.reinterpret(I32) + (whole.reinterpret(I32) << 23)).reinterpret(F32)
+    power = _polynomial(x - (whole - ROUNDER), EXP2_TERMS)
+    return (power.reinterpret(I32) + (whole.reinterpret(I32) << 23)).reinterpret(F32)
 
 
 def _polynomial(x: Value, terms: tuple[float, ...]) -> Value:

@@ -56,7 +56,8 @@ def _round_by_sums(x: View, blocks: View, form: Format) -> None:
     apart, sums = run - 1 & ~2, 2 * BLOCK // run  # the bits in which one sum's inputs differ
     coarsest = Variable(constant(0.0, F32, sums))
     for values, block in _blocks(x, blocks):
-        block["fours"].store(finest := _finest_steps(values, apart, form))  # only for now
+        finest = _finest_steps(values, apart, form)
+        block["fours"].store(finest)  # they wait here for the second pass
         coarsest.value = greatest(coarsest.value, finest)
     scale = coarsest.value.reduce(greatest) * (1 / LARGEST_FACTOR)
     owners = [n // run * 2 + n // 2 % 2 for n in range(BLOCK)]
@@ -75,7 +76,7 @@ def _blocks(x: View, blocks: View) -> Iterator[tuple[Value, View]]:
 def _round(
     values: Value, steps: Value, owners: list[int], apart: int, block: View, form: Format
 ) -> None:
-    """Each input takes its owner's step. Inputs whose places differ only `apart` share a sum."""
+    """Each input takes its owner's step. Places that differ only in `apart`'s bits share a sum."""
     dot = processor().dot
     integers = call("llvm.rint", values * (constant(1.0, F32) / steps).pick(owners))
     block["fours"].store(integers.convert("fptosi", I32).convert("trunc", I8))

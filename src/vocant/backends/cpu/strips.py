@@ -45,7 +45,8 @@ class Strip:
 def multiply_floats(strips: list[Strip], length: Index, x: View, rows: Index) -> None:
     """out[:rows, :32] = x[:rows, :length] @ tiles[:length] + start[:rows, :32], for each strip.
 
-    While a strip is swept again and again, the following one is fetched at an even pace.
+    Several strips take a fixed count of rows. A single one is swept once for each group of rows,
+    and meanwhile the following one is fetched at an even pace.
     """
     if isinstance(rows, int):
         _sweep(strips, length, x, rows, VECTORS, fetch=lambda: None)
@@ -59,7 +60,8 @@ def multiply_floats(strips: list[Strip], length: Index, x: View, rows: Index) ->
     for first, count in _row_groups(rows, most):
         # Few rows leave registers free for the whole strip, which is then read only once.
         width = STRIP if count <= max(1, most // 3) else LANES * processor().vectors
-        pace = (rows - 1 + strip.tiles.dtype.itemsize * width // STRIP * count) // rows
+        share = strip.tiles.dtype.itemsize * width // STRIP * count
+        pace = (rows - 1 + share) // rows  # bytes for each tile: this sweep's part of the work
         for left in range(0, STRIP, width):
             lanes = range(left, left + width, LANES)
             _sweep([strip.skip(first)], length, x.skip(first), count, lanes, partial(fetch, pace))
